@@ -1,5 +1,6 @@
 """The command line."""
 
+import atexit
 import gc
 import sys
 from io import TextIOWrapper
@@ -12,8 +13,9 @@ def main() -> None:
 
     app = app_for(sys.argv[1:])
     gc.freeze()
-    gc.set_threshold(200_000)  # nor are the many nodes of a large model's SQL
+    gc.set_threshold(500_000)  # nor are the many nodes of a large model's SQL
     gc.enable()
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):  # a file gets UTF-8 in any locale, and a terminal what it can show
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     app(prog_name="sqlmine")

@@ -14,6 +14,7 @@ from sqlmine.sqlgen import Expr
 from sqlmine.sqlgen.nodes import AMONG, LEVEL, LOOKUP, as_lists
 
 _FEWEST_LEVELS = 3
+_SEARCHED_LEVELS = range(5, 50)  # DuckDB makes a join of such an IN, for every row, even in a branch that few take
 _OPERATORS: dict[type[Expr], str] = {
     **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.And: "AND", exp.Or: "OR", exp.Is: "IS"},
     **{exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="},
@@ -112,6 +113,8 @@ class _Writer:
         return None if is_computed else f"[{self.listed(node.expressions)}]"
 
     def among(self, node: exp.In) -> str | None:
+        if node.meta.get(LOOKUP) and len(node.expressions) in _SEARCHED_LEVELS:
+            return f"list_contains([{self.listed(node.expressions)}], {self.text(node.this)})"
         return f"{self.text(node.this)} IN ({self.listed(node.expressions)})" if _has_only_operands(node) else None
 
 

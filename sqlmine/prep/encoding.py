@@ -9,7 +9,7 @@ from sqlmine.core.summary import Tally, medians, spreads, tallies, totals
 from sqlmine.core.variables import sort_levels
 from sqlmine.errors import DataError, listing
 from sqlmine.options import Frozen
-from sqlmine.sqlgen import Expr, Value, all_of, case, literal, lookup, sql
+from sqlmine.sqlgen import Expr, Value, all_of, case, lookup, one_of, sql
 
 Impute = Literal["median", "mean", "none"]
 
@@ -70,21 +70,17 @@ class ClassEncoding(Frozen):
     def is_pooled(self, column: Expr) -> Expr:
         if self.pooled is None:
             return sql("$column IS NOT NULL", column=column)
-        return _is_among(column, self.pooled)
+        return one_of(column, self.pooled)
 
     def flag(self, plan: Plan, column: Expr, pooled: Expr) -> None:
         if self.missing_category is None:
             plan.flag(is_missing(column), f"{self.name}: missing")
         unseen = "$column IS NOT NULL AND NOT $listed AND NOT $pooled"
-        listed = _is_among(column, self.levels)
+        listed = one_of(column, self.levels)
         plan.flag(sql(unseen, column=column, listed=listed, pooled=pooled), f"{self.name}: unseen level")
 
 
 Encoding = NumberEncoding | ClassEncoding
-
-
-def _is_among(column: Expr, levels: Sequence[str]) -> Expr:
-    return sql("$column IN ($levels)", column=column, levels=levels) if levels else literal(False)
 
 
 def complete_rows(frame: Frame) -> Frame:

@@ -18,7 +18,7 @@ LEVEL = "level"  # marks a cast to text that must compare exactly, whatever the 
 OWN = "own"  # marks a division in a template, which never relies on what dividing by 0 gives, as a user's may
 DOT = "list_inner_product"
 AMONG = "among"  # marks a test of a position, with those that pass as bits
-LOOKUP = "lookup"  # marks a CASE whose keys have the type of its value, which a user's own may not
+LOOKUP = "lookup"  # marks a CASE or IN whose keys have the type of its value, which a user's own may not
 _LIST_TYPES = {
     name: exp.DataType(this=exp.DType.ARRAY, expressions=[exp.DataType(this=kind)], nested=True)
     for name, kind in (("DOUBLE", exp.DType.DOUBLE), ("INTEGER", exp.DType.INT), ("BIGINT", exp.DType.BIGINT))
@@ -181,6 +181,15 @@ def lookup(value: Expr, results: Iterable[tuple[Value, Value]], otherwise: Value
     found = case(results, otherwise, of=operand(value))
     if found is not otherwise:
         found.meta[LOOKUP] = True
+    return found
+
+
+def one_of(value: Expr, keys: Sequence[str | int]) -> Expr:
+    """Whether a level, or its position, is one of these."""
+    if not keys:
+        return literal(False)
+    found = exp.In(this=operand(value), expressions=list(map(literal, keys)))
+    found.meta[LOOKUP] = True
     return found
 
 

@@ -9,7 +9,7 @@ from sqlmine.core.variables import Variable
 from sqlmine.errors import DataError, OptionError, listing
 from sqlmine.options import Frozen, find_name, resolve_name, split_list
 from sqlmine.prep.encoding import OTHER, ClassEncoding, NumberEncoding, learn_encodings
-from sqlmine.sqlgen import Expr, case, sql
+from sqlmine.sqlgen import Expr, case, one_of
 
 
 class Input(Frozen):
@@ -39,8 +39,7 @@ class Input(Frozen):
         encoding = self.encoding
         if isinstance(encoding, NumberEncoding) or not encoding.has_pool:
             return column
-        own = sql("$x IN ($levels)", x=column, levels=encoding.levels)
-        return case([(own, column), (encoding.is_pooled(column), self.levels[-1])])
+        return case([(one_of(column, encoding.levels), column), (encoding.is_pooled(column), self.levels[-1])])
 
     def read(self, plan: Plan, column: Expr) -> Expr:
         """As `value`, with a warning for what training did not prepare for."""

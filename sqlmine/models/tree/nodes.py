@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Self
 
 from sqlmine.options import Frozen
-from sqlmine.sqlgen import Expr, Value, all_of, any_of, case, literal, lookup, sql
+from sqlmine.sqlgen import Expr, Value, all_of, any_of, case, literal, lookup, one_of, sql
 
 _ARMS = 8  # of one CASE in a look-up by leaf: a long CASE tries every arm in turn
 
@@ -28,8 +28,7 @@ class Rule(Frozen):
     def condition(self, branch: int, x: Expr) -> Expr:
         """Whether `x` takes this branch. Never true of NULL or of a level that is not listed."""
         if self.levels:
-            levels = self.levels_of(branch)
-            return sql("$x IN ($levels)", x=x, levels=levels) if levels else literal(False)
+            return one_of(x, self.levels_of(branch))
         return any_of(_within(x, low, high) for low, high in self.intervals_of(branch))
 
     def branch(self, x: Expr) -> Expr:
