@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlmine.core.plan import Plan
 from sqlmine.core.scoring import distinct_names, probability_names
 from sqlmine.core.variables import Variable, raw
+from sqlmine.decide.decided import Decided
 from sqlmine.decide.formulas import costs_of, payoffs
 from sqlmine.errors import OptionError
 from sqlmine.export.options import ColumnOptions
@@ -31,7 +32,7 @@ class Output(NamedTuple):
 def score_plan(version: Version, options: ColumnOptions, dialect: str) -> tuple[Plan, dict[str, Output]]:
     """What the dialect allows in no name becomes an underscore."""
     plan, scores = version.plan(details=True)
-    makers = (_predictions, _leaf_shares, _decisions) if version.layout.target.name else ()
+    makers = (_predictions, _leaf_shares, _decisions) if version.predicts else ()
     predictions = [output for make in makers for output in make(version, scores)]
     notes = list(_notes(plan, scores))
     taken = {output.name for output in predictions + notes}
@@ -87,9 +88,9 @@ def _leaf_shares(version: Version, scores: dict[str, Expr]) -> Iterator[Output]:
 
 
 def learned_levels(version: Version) -> list[str]:
-    """Those that no prior of 0 kept out of training."""
-    priors = version.policy.priors
-    return [level for at, level in enumerate(version.layout.target.levels) if not priors or priors[at]]
+    """Those that no prior of 0 kept out of training. The priors themselves may have changed since."""
+    fitted, levels = version.fitted, version.layout.target.levels
+    return [level for at, level in enumerate(levels) if not isinstance(fitted, Decided) or fitted.shares[at]]
 
 
 def _in_own_type(target: Variable, level: Expr) -> Expr:
@@ -113,7 +114,7 @@ def _decisions(version: Version, scores: dict[str, Expr]) -> Iterator[Output]:
 def _residuals(version: Version, plan: Plan, scores: dict[str, Expr]) -> Iterator[Output]:
     """NULL where the target is missing, or a level that the model does not know."""
     target, y = version.layout.target, version.layout.target.name
-    if not y:
+    if not version.predicts:
         raise OptionError(f"{version.name!r} predicts no target, so it has no residuals. Drop --residuals.")
     actual = plan.read("actual", target.read(raw(y)))
     if target.is_interval:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from sqlmine.assess.scored import assessment_weight
 from sqlmine.core import progress
 from sqlmine.core.frame import Frame, Role
-from sqlmine.core.kinds import KINDS
 from sqlmine.core.results import Results
 from sqlmine.core.summary import totals
 from sqlmine.core.variables import raw
@@ -49,7 +48,7 @@ def _with_outcomes(
 ) -> Frame | None:
     """The rows whose target is known, if there are any."""
     target = version.layout.target
-    if not KINDS[version.kind].target_levels or find_name(target.name, names) is None:
+    if not version.predicts or find_name(target.name, names) is None:
         return None
     layout = Layout(
         target=target, frequency=frequency, partition=Partition(identity=Identity(seed=0, columns=tuple(names)))

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError
 
+from sqlmine.core.kinds import KINDS
 from sqlmine.core.plan import Plan
 from sqlmine.core.policy import Policy
 from sqlmine.core.scoring import read_source, score_columns
@@ -50,6 +51,11 @@ class Version(Frozen):
     @property
     def policy(self) -> Policy:
         return self.fitted.policy if isinstance(self.fitted, Decided) else Policy()
+
+    @property
+    def predicts(self) -> bool:
+        """A kind that predicts nothing may still have had a target, for its steps."""
+        return bool(KINDS[self.kind].target_levels)
 
     def to_json(self) -> str:
         return self.model_dump_json()

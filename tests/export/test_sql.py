@@ -155,6 +155,25 @@ def test_a_trees_sas_columns(fit, people):
     assert no_ids == ["prediction", "probability", "p_1", "p_0", "warnings", "model_version"]
 
 
+def test_a_later_prior_of_zero_leaves_each_levels_share_under_its_name(fit):
+    model = fit(Tree(subtree=3), "grade", name="zeroed", inputs=["order"])
+    query = model.engine.connection.sql
+    before = query(model.sql(sas_names=True, keep="id")).df().filter(regex="^(Q_|id$)").sort_values("id")
+    decided = model.decide(priors={"high": 0.5, "O'k": 0, "low ${{": 0.5})
+    after = query(decided.sql(sas_names=True, keep="id")).df().filter(regex="^(Q_|id$)|share").sort_values("id")
+    assert before.shape[1] == 4
+    assert after.equals(before)
+    assert "<TreeModel" in decided.pmml()
+
+
+@pytest.mark.parametrize("spec", [sqlmine.Prepare(), sqlmine.KMeans(clusters=2)], ids=["prepare", "kmeans"])
+def test_a_target_that_only_a_step_reads_gives_no_prediction(fit, spec):
+    model = fit(spec, "bought", name="guided", inputs=["order"], prepare={"kind": "select"})
+    assert "prediction" not in model.engine.connection.sql(model.sql()).columns
+    with pytest.raises(OptionError, match="no residuals"):
+        model.sql(residuals=True)
+
+
 @pytest.mark.parametrize("spec", [Neighbors(), SVM(kernel="rbf")], ids=["neighbors", "kernel"])
 def test_models_that_store_rows_run_where_subqueries_can_use_the_outer_row(fit, postgres_url, spec):
     model = fit(spec, "bought", name="stored", inputs=["order", "owner"])
