@@ -6,6 +6,7 @@ import pytest
 from simulated import INPUTS, contents, create, customers, metric
 
 import sqlmine
+from sqlmine.data.queries import anchored
 
 ROWS = customers()
 FIT = {"target": "spend", "inputs": INPUTS, "key": "id", "name": "m"}
@@ -184,6 +185,23 @@ def test_the_view_of_a_query_gives_the_fitted_rows_from_anywhere(bank, query, mo
     monkeypatch.chdir(tmp_path.parent)
     found = bank.cursor().sql("SELECT avg((prediction - spend) ** 2) FROM m_scored WHERE data_role = 'test'")
     assert found.fetchall() == [(pytest.approx(expected),)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT 'é', 'a.csv' FROM '@a.csv' WHERE source <> 'a.csv' OR source IS DISTINCT FROM 'a.csv' -- it's",
+        "FROM read_csv(['@a.csv', '@*.csv']) JOIN '@a.csv' ON source IN ('b', 'a.csv'), '@a.csv' ORDER BY 'a.csv'",
+        "FROM (VALUES ('a.csv')) AS v, '@a.csv' WHERE 'a.csv' IN (SELECT 'a.csv' FROM '@a.csv') AND 'a.csv' > ''",
+        "PIVOT '@a.csv' ON source IN ('a.csv')",
+        "FROM read_csv('@*.csv', filename = true) WHERE filename <> '@a.csv'",
+        "FROM orders WHERE filename <> 'a.csv'",
+        "FROM 'a.csv",
+    ],
+)
+def test_a_files_name_becomes_a_path_only_where_the_query_reads_it(tmp_path, query):
+    (tmp_path / "a.csv").touch()
+    assert anchored(query.replace("@", ""), tmp_path) == query.replace("@", f"{tmp_path}/")
 
 
 def test_a_hidden_table_or_a_model_of_another_schema_is_refused(bank):
