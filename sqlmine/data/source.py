@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +11,7 @@ from sqlmine.data.files import FileOptions, Reading, Wanted, is_file, read_file
 from sqlmine.data.frames import checked_frame
 from sqlmine.data.queries import anchored, is_named_like_a_file, is_query, is_repeatable
 from sqlmine.engine import Engine, StoredObject
-from sqlmine.errors import DataError, suggestion
+from sqlmine.errors import DataError, SqlmineWarning, listing, suggestion
 from sqlmine.options import Frozen
 from sqlmine.sqlgen import Expr, render, sql, table, verbatim
 
@@ -53,6 +54,18 @@ def open_source(
     engine: Engine, data: object, options: FileOptions, *, target: str | None = None, wanted: Wanted | None = None
 ) -> Source:
     """`target` and `wanted` guide the reading of a text file."""
+    source = _opened(engine, data, options, target, wanted)
+    warn_of_unused_words(source, options)
+    return source
+
+
+def warn_of_unused_words(source: Source, options: FileOptions) -> None:
+    if unused := [word for word in options.words if word not in source.reading.missing_words]:
+        text = f"{source.label} is read as it stands, without --missing-words {listing(unused)}."
+        warnings.warn(f"{text} Make those values NULL with a SELECT.", SqlmineWarning, stacklevel=2)
+
+
+def _opened(engine: Engine, data: object, options: FileOptions, target: str | None, wanted: Wanted | None) -> Source:
     if not isinstance(data, str | os.PathLike):
         return Source(engine.adopt(checked_frame(data)), f"The {type(data).__name__}")
     text = os.fspath(data)

@@ -234,6 +234,33 @@ def test_a_time_whose_parts_depend_on_the_readers_zone_is_refused(warehouse):
         warehouse.fit("linear", rows, prepare={"kind": "date-parts", "inputs": "seen"}, **FIT)
 
 
+def test_scoring_warns_of_a_zone_that_the_fitted_times_lacked(warehouse):
+    rows = ROWS.assign(seen=pd.date_range("2026-01-01", periods=len(ROWS), freq="h"))
+    model = warehouse.fit("linear", rows, prepare={"kind": "date-parts", "inputs": "seen"}, **FIT)
+    with pytest.warns(sqlmine.SqlmineWarning, match="'SEEN' has a time zone"):
+        model.score(rows.assign(seen=rows["seen"].dt.tz_localize("UTC")).rename(columns=str.upper))
+
+
+@pytest.mark.parametrize("data", ["crm.v", "FROM 'rows.csv'", "rows.parquet", "flow"])
+def test_missing_words_that_cannot_apply_get_a_warning(bank, tmp_path, data):
+    flow = "data: FROM crm.v\ntarget: spend\nmissing_words: '-999'\nmodels:\n  one: {kind: linear}\n"
+    (tmp_path / "f.yml").write_text(flow)
+    warehouse = sqlmine.connect(bank)
+    with pytest.warns(sqlmine.SqlmineWarning, match="without --missing-words '-999'"):
+        warehouse.run("f.yml") if data == "flow" else warehouse.fit("linear", data, missing_words="-999", **FIT)
+
+
+def test_scoring_warns_of_codes_that_the_fit_read_as_missing(bank, recwarn):
+    coded = ROWS.assign(x=ROWS["x"].mask(ROWS["id"] < 7, -999))
+    coded.to_csv("coded.csv", index=False)
+    model = sqlmine.connect(bank).fit("linear", "coded.csv", missing_words="-999", **FIT)
+    for data in ("coded.csv", ROWS, coded):
+        model.score(data)
+    assert [str(one.message) for one in recwarn if "with a SELECT" in str(one.message)] == [
+        "7 rows scored with a number that the fit read as missing. Make -999 NULL with a SELECT."
+    ]
+
+
 def test_a_table_of_counts_is_not_partitioned_by_default(warehouse):
     counts = ROWS.groupby(["g", "bought"], as_index=False).size()
     model = warehouse.fit("logistic", counts, target="bought", frequency="size")

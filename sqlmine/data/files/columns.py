@@ -12,7 +12,7 @@ from sqlmine.data.files.options import FileOptions
 from sqlmine.data.files.reading import Reading, Wanted
 from sqlmine.engine import Engine
 from sqlmine.errors import DataError, listing
-from sqlmine.options import resolve_names, split_list
+from sqlmine.options import resolve_names
 from sqlmine.sqlgen import Expr, named, sql
 
 # Words among numbers are strays, not levels, if they are this few in kind or this rare.
@@ -25,8 +25,7 @@ def typed_rows(
     engine: Engine, cells: Cells, options: FileOptions, target: str | None, wanted: Wanted | None
 ) -> tuple[Expr, list[str], Reading]:
     """The query that names and types the cells, notes on what it reinterprets, and what it settles."""
-    given_words = [word for word in map(str.strip, split_list(options.missing_words, known=())) if word]
-    missing_words = tuple(dict.fromkeys([*(wanted.reading.missing_words if wanted else ()), *given_words]))
+    missing_words = tuple(dict.fromkeys([*(wanted.reading.missing_words if wanted else ()), *options.words]))
     surveys = survey(engine, cells, column_names(cells.header), missing_words)
     typist = _Typist(engine, cells, options, target, wanted, surveys, missing_words)
     values, renamed = {}, []
@@ -38,7 +37,7 @@ def typed_rows(
         raise DataError("It is empty.")
     notes = [f"named blank or repeated headers {listing(renamed, most=3)}"] if renamed else []
     notes += [f"{note} in {listing(columns, most=3)}" for note, columns in typist.notes.items()]
-    notes += match_notes(engine, cells, typist.parsed, given_words)
+    notes += match_notes(engine, cells, typist.parsed, options.words)
     return sql("SELECT $values FROM $rows", values=named(values), rows=cells.relation), notes, typist.settled
 
 

@@ -12,8 +12,12 @@ from sqlmine.sqlgen import Expr, sql
 _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?"
 
 
+def codes_among(words: Sequence[str]) -> list[float]:
+    return [float(word) for word in words if re.fullmatch(_NUMBER, word)]
+
+
 def without_codes(number: Expr, words: Sequence[str]) -> Expr:
-    if not (codes := [float(word) for word in words if re.fullmatch(_NUMBER, word)]):
+    if not (codes := codes_among(words)):
         return number
     return sql("CASE WHEN TRY_CAST($x AS DOUBLE) IN ($codes) THEN NULL ELSE $x END", x=number, codes=codes)
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from sqlmine.options import Names, Options
+from sqlmine.options import Names, Options, split_list
 
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
@@ -30,6 +30,11 @@ class FileOptions(Options):
     sheet: str | None = Field(None, description="The sheet of a workbook, by name or by number from 1.")
     missing_words: Names = Field((), description="More words that mean a missing value in any column of a file.")
     text_columns: Names = Field((), description="Columns of a file to keep as text, whatever they look like.")
+
+    @property
+    def words(self) -> list[str]:
+        """The missing words, one by one."""
+        return [word for word in map(str.strip, split_list(self.missing_words, known=())) if word]
 
     @field_validator("delimiter")
     @classmethod
