@@ -14,7 +14,7 @@ from sqlmine.core.results import result, tabulate
 from sqlmine.core.summary import medians, spreads, tallies, totals
 from sqlmine.core.variables import LARGEST, Variable
 from sqlmine.errors import DataError, OptionError
-from sqlmine.options import Level, Names
+from sqlmine.options import Level, Names, level_text
 from sqlmine.prep.encoding import MISSING
 from sqlmine.sqlgen import Expr, all_of, sql
 from sqlmine.steps.base import InputStep, Learned, among, named_apart, only_with, training_only
@@ -170,9 +170,12 @@ def _as_number(text: str) -> float | None:
 
 
 def _constant(variable: Variable, value: str) -> float | str:
-    if not variable.is_interval:
-        return value
-    if (amount := _as_number(value)) is None:
+    amount = _as_number(value)
+    if not variable.is_interval:  # spelled as its other levels are: 0.0 is the level 0
+        if variable.storage == "number" and amount is not None:
+            return str(level_text(amount))
+        return value.lower() if variable.storage == "boolean" else value
+    if amount is None:
         raise DataError(f"{variable.name!r} is an interval input, so {value!r} cannot fill its gaps. Give a number.")
     return amount
 

@@ -34,6 +34,13 @@ def test_a_constant_goes_to_the_inputs_of_its_type(prepared, data):
         prepared(data, steps[1] | {"inputs": "z"})
 
 
+@pytest.mark.parametrize(("kind", "value", "level"), [("Int64", "0.0", "0"), ("boolean", "False", "false")])
+def test_a_constant_joins_the_level_that_it_means(prepared, data, kind, value, level):
+    data["coded"] = (data.x > 0).astype(kind).mask(data.z.isna())
+    view = prepared(data, {"kind": "impute", "method": "constant", "value": value, "inputs": "coded"}, nominal="coded")
+    assert ((view.coded == level) == ((data.x <= 0) | data.z.isna())).all()
+
+
 def test_dropping_columns(fit, data):
     step = {"kind": "impute", "method": "drop-columns", "max_missing": 0.15}
     model = fit(data, step, model="linear", target="spend")
