@@ -17,6 +17,7 @@ from sqlmine.jobs.request import Request
 from sqlmine.prep.advisor import IDENTIFIER
 from sqlmine.prep.framing import Prepared, prepare
 from sqlmine.prep.partition import is_key
+from sqlmine.prep.setup import DEFAULT_PARTITION
 
 
 def starter_flow(engine: Engine, data: str, path: Path, options: Mapping[str, Any]) -> str:
@@ -49,7 +50,8 @@ def _data(prepared: Prepared, data: str, path: Path, given: dict[str, Any]) -> I
         yield f"event: {_value(target.levels[0])}  # {totals(frame).shares[0]:.1%} of the rows"
         given.pop("event", None)
     if "partition_column" not in given:
-        yield f"partition: {given.pop('partition', '60/20/20')}  # train/validate/test"
+        usual = DEFAULT_PARTITION if len(frame.roles) > 1 else "none"  # as for a table of counts
+        yield f"partition: {given.pop('partition', usual)}  # train/validate/test"
     yield from (f"{name}: {_value(value)}" for name, value in given.items())
     yield ""
     for row in prepared.results["variables"]:

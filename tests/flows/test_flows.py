@@ -183,6 +183,12 @@ def test_init_writes_a_flow_that_runs_as_it_is(cli, target):
     assert "exists already" in cli("init", "my_rows", "--target", target, "--out", "flows/f.yml", code=1).stderr
 
 
+def test_init_leaves_a_table_of_counts_whole(cli):
+    customers().groupby(["g", "bought"], as_index=False).size().to_csv("counts.csv", index=False)
+    cli("init", "counts.csv", "--target", "bought", "--frequency", "size", "--out", "f.yml")
+    assert "partition: none" in Path("f.yml").read_text()
+
+
 def test_the_published_schema_is_current_and_tells_good_flows_from_bad():
     schema = json.loads((ROOT / "docs/flow.schema.json").read_text())
     assert schema == json.loads(json.dumps(flow_schema())), "Run: sqlmine schema > docs/flow.schema.json"
