@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,17 +71,22 @@ class Postgres(Server):
     @contextmanager
     def _cursor(self) -> Iterator["psycopg.Cursor[Any]"]:
         """In a transaction or savepoint of its own, so that a failure never aborts the caller's."""
-        with (
-            self.transaction(),
-            self._driver.Cursor(self.connection, row_factory=self._driver.rows.tuple_row) as cursor,
-        ):
+        with self.transaction(), self._bare_cursor() as cursor:
             yield cursor
+
+    def _bare_cursor(self) -> "psycopg.Cursor[Any]":
+        cursor: psycopg.Cursor[Any] = self._driver.Cursor(self.connection, row_factory=self._driver.rows.tuple_row)
+        return cursor
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
+        with self._explaining(), self.connection.transaction():
+            yield
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            with self.connection.transaction():
-                yield
+            yield
         except self._driver.Error as error:
             raise self._explained(error) from None
 
@@ -101,8 +106,18 @@ class Postgres(Server):
             cause += f" ({str(error.diag.message_detail).splitlines()[0]}). Drop that first, or use another name"
         return WarehouseError(f"PostgreSQL: {cause}.")
 
+    def script(self, text: str) -> Expr | None:
+        """As written, so that VACUUM and the user's own BEGIN work, unless a caller's transaction needs guarding."""
+        is_idle = self.connection.info.transaction_status == self._driver.pq.TransactionStatus.IDLE
+        with nullcontext() if self._url or (self.connection.autocommit and is_idle) else self.transaction():
+            return super().script(text)
+
+    def _fetch(self, query: str) -> Sequence[Sequence[Any]]:
+        with self.transaction():
+            return super()._fetch(query)
+
     def _execute(self, statement: str) -> tuple[list[str], Sequence[Sequence[Any]]]:
-        with self._cursor() as cursor:
+        with self._explaining(), self._bare_cursor() as cursor:
             found = cursor.execute(statement.encode(self.connection.info.encoding), prepare=False).description
             return ([one.name for one in found], cursor.fetchall()) if found else ([], [])
 

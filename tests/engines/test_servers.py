@@ -74,6 +74,23 @@ def test_a_callers_connection_keeps_its_settings_and_transaction(database_url):
         assert list(warehouse.versions()["model"]) == ["kept"]
 
 
+def test_a_users_statements_run_as_written(postgres, database_url, cli):
+    import psycopg
+
+    cli("query", "CREATE TABLE t AS SELECT 1 AS n; VACUUM t", "--db", database_url)
+    script = "BEGIN; DELETE FROM t; ROLLBACK; SELECT n FROM t"
+    assert list(postgres.query(script)["n"]) == [1]
+    failed = cli("query", "BEGIN; DELETE FROM t; SELECT 1 / 0; COMMIT", "--db", database_url, code=1)
+    assert "division by zero" in failed.stderr
+    with psycopg.connect(database_url) as connection:
+        theirs = sqlmine.connect(connection)
+        theirs.query("BEGIN; DELETE FROM t; ROLLBACK")
+        connection.execute("INSERT INTO t VALUES (2)")
+        with pytest.raises(sqlmine.WarehouseError, match="division by zero"):
+            theirs.query("SELECT 1 / 0")
+    assert list(postgres.query("SELECT n FROM t ORDER BY n")["n"]) == [1, 2]
+
+
 def test_postgres_types_and_names_as_a_database_has_them(postgres):
     postgres.query("""CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE SCHEMA crm;
         CREATE TABLE crm."Pilot" AS SELECT gen_random_uuid() AS "Key", n::numeric / 7 AS "Amount", (n % 9)::real AS r,
