@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from sqlmine.engine import Column, Engine
 from sqlmine.errors import DataError, OptionError, listing
 from sqlmine.options import Names, Options, resolve_name, resolve_names
-from sqlmine.sqlgen import Expr, all_of, column, named, sql
+from sqlmine.sqlgen import Expr, all_of, column, named, sql, statement
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,8 @@ class Alignment(Options):
         keys = {f"key{at}": key for at, key in enumerate(fine.keys)}
         values = {f"value{at}": name for at, name in enumerate(fine.values)}
         periods = named(keys | {alias: aggregate(name) for alias, name in values.items()})
-        return sql(
-            """SELECT coarse.*, $values FROM $coarse AS coarse
-               LEFT JOIN (SELECT $periods FROM $fine AS fine GROUP BY $keys) AS periods ON $same""",
+        return statement(
+            "align/contracted",
             values=named({name: column(alias, of="periods") for alias, name in values.items()}),
             coarse=coarse_rows,
             periods=periods,
@@ -119,9 +118,8 @@ class Alignment(Options):
         return _Series(alias, columns, times.name, resolve_names(self.within, columns, what), self.period)
 
     def _check_one_row_a_period(self, engine: Engine, rows: Expr, coarse: _Series) -> None:
-        repeats = """SELECT count(*), CAST(min($time) AS VARCHAR) FROM $rows AS coarse WHERE $time IS NOT NULL
-            GROUP BY $keys HAVING count(*) > 1 ORDER BY 2 LIMIT 1"""
-        for count, time in engine.rows(sql(repeats, time=coarse[coarse.time], rows=rows, keys=coarse.keys)):
+        repeats = statement("align/repeated", time=coarse[coarse.time], rows=rows, keys=coarse.keys)
+        for count, time in engine.rows(repeats):
             raise DataError(
                 f"The coarse series has {count:,} rows in the {self.period} of {time}, and needs one. "
                 "Give a shorter period, or name what separates them in `within`."

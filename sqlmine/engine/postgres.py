@@ -16,7 +16,7 @@ from sqlmine.engine.drivers import driver, gist
 from sqlmine.engine.duckdb import DuckDB
 from sqlmine.engine.server import Server
 from sqlmine.errors import WarehouseError
-from sqlmine.sqlgen import Expr, Table, column, identifier, literal, named, sql, table
+from sqlmine.sqlgen import Expr, Table, column, identifier, literal, named, sql, statement, table
 from sqlmine.sqlgen.binder import statement_text
 from sqlmine.sqlgen.dialects.servers import PostgresServer
 
@@ -171,9 +171,8 @@ class Postgres(Server):
             fields = exp.Struct(
                 expressions=[exp.PropertyEQ(this=identifier(n), expression=literal(t)) for n, t in types.items()]
             )
-            read = """FROM read_csv($path, columns = $fields, auto_detect = false, header = false, nullstr = 'NULL',
-                allow_quoted_nulls = false, escape = '"', new_line = '\\n', max_line_size = 100000000)"""
-            return sql("FROM $rows", rows=self._local.scratch(sql(read, path=str(path), fields=fields)))
+            rows = self._local.scratch(statement("postgres/copied", path=str(path), fields=fields))
+            return sql("FROM $rows", rows=rows)
 
     def sent(self, relation: Expr) -> Table:
         columns, name = {found.name: _sendable(found) for found in self._local.columns(relation)}, self._scratch_name()

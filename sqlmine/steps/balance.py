@@ -71,6 +71,5 @@ def _with_copies(frame: Frame, wanted: int) -> Expr:
         classes=len(sizes),
         pick=hashed(sql("concat_ws('|', $seed, $group, turn)", seed=str(frame.seed), group=group)),
     )
-    joined = """SELECT _sqlmine_row.*, drawn.copies AS _sqlmine_copies
-        FROM $rows AS _sqlmine_row LEFT JOIN $drawn AS drawn ON drawn.identity = $identity"""
-    return sql(joined, rows=frame.relation, drawn=frame.engine.scratch(query), identity=frame.identity)
+    drawn = frame.engine.scratch(query)
+    return statement("steps/with_copies", rows=frame.relation, drawn=drawn, identity=frame.identity)
