@@ -48,9 +48,12 @@ def assess(
 def all_metrics(fitted: Fitted, frame: Frame, role: Role) -> list[Metric]:
     """The metrics alone, of one role."""
     with frame.engine.scratch_scope():
-        scored = frame.engine.scratch(scored_rows(fitted, frame, role))
-        ranking = [] if frame.target.is_interval else roc(frame.engine, scored)
-        return error_metrics(frame, scored) + [row for row in ranking if isinstance(row, Metric)]
+        return metrics_of(frame, frame.engine.scratch(scored_rows(fitted, frame, role)))
+
+
+def metrics_of(frame: Frame, scored: Expr) -> list[Metric]:
+    ranking = [] if frame.target.is_interval else roc(frame.engine, scored)
+    return error_metrics(frame, scored) + [row for row in ranking if isinstance(row, Metric)]
 
 
 def tabulate_assessed(frame: Frame, rows: Iterable[tuple[Any, ...]]) -> Results:

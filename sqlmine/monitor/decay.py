@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from sqlmine.assess.assessment import all_metrics
+from sqlmine.assess.assessment import metrics_of
 from sqlmine.assess.ranking import gains
 from sqlmine.assess.scored import scored_rows
-from sqlmine.core.frame import Frame, Role
+from sqlmine.core.frame import Frame
 from sqlmine.core.results import Record, Results, tabulate
 from sqlmine.core.spec import Fitted
 from sqlmine.core.summary import totals
@@ -40,7 +40,7 @@ def decay(fitted: Fitted, frame: Frame, stored: Results, limits: Limits) -> Iter
     role = "validate" if any(row["data_role"] == "validate" for row in stored["gains"]) else "train"
     metrics, bins = ([row for row in stored[name] if row["data_role"] == role] for name in ("metrics", "gains"))
     scored = frame.engine.scratch(scored_rows(fitted, frame))
-    found = tabulate([*all_metrics(fitted, frame, Role.TRAIN), *gains(frame.engine, scored, len(bins))])
+    found = tabulate([*metrics_of(frame, scored), *gains(frame.engine, scored, len(bins))])
     then, now = _Performance.of(metrics, bins), _Performance.of(found["metrics"], found["gains"])
     # Three standard errors, roughly, of a ratio that rests on so many of the rarer outcome as the model expects.
     expected = 1.0 if frame.target.is_interval else min(now.predicted, 1 - now.predicted)
