@@ -2,9 +2,9 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlmine.cli.arguments import Name
 from sqlmine.cli.command import with_options
 from sqlmine.cli.session import Session
-from sqlmine.cli.show import Name
 from sqlmine.cli.summary import print_summary
 from sqlmine.decide.options import DecisionOptions
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from sqlmine.charts.options import KINDS, PlotOptions
+from sqlmine.cli.arguments import Data
 from sqlmine.cli.command import with_options
 from sqlmine.cli.crosstab_text import print_crosstab
-from sqlmine.cli.fit import Data
 from sqlmine.cli.profile_text import profile_text
 from sqlmine.cli.session import Session
 from sqlmine.cli.tables import print_rows

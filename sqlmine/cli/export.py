@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlmine.cli.arguments import Name
 from sqlmine.cli.command import with_options
 from sqlmine.cli.session import Session
-from sqlmine.cli.show import Name
 from sqlmine.cli.terminal import say
 from sqlmine.data.files import FileOptions
 from sqlmine.errors import DataError, OptionError

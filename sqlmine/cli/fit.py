@@ -3,14 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlmine.cli.arguments import Data
 from sqlmine.cli.command import Groups, with_options
 from sqlmine.cli.session import Session
 from sqlmine.cli.summary import print_summary
 from sqlmine.core.kinds import KINDS
 from sqlmine.document import parse_document
 from sqlmine.jobs.request import SHARED, Request
-
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, a view, a file or glob, or a SELECT.")]
 
 
 def _groups(arguments: Sequence[str]) -> Groups:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlmine.cli.arguments import Data, Metric, Names
 from sqlmine.cli.command import with_options
-from sqlmine.cli.fit import Data
 from sqlmine.cli.session import Session
 from sqlmine.cli.summary import comparison_lines, summary
 from sqlmine.cli.tables import print_rows
@@ -19,9 +19,6 @@ from sqlmine.flow.schema import flow_schema
 from sqlmine.flow.starter import starter_flow, write_new
 from sqlmine.prep.setup import Setup
 from sqlmine.store.schema import records_relation
-
-Names = Annotated[list[str], typer.Argument(metavar="NAME...", help="Models, or NAME@VERSION.")]
-Metric = Annotated[str | None, typer.Option(help="What ranks the models; by default profit, else log_loss or ase.")]
 
 
 @with_options({"Data": [Setup], "Files": [FileOptions]})

@@ -1,9 +1,8 @@
 from typing import Any
 
+from sqlmine.cli.arguments import Data, Name
 from sqlmine.cli.command import with_options
-from sqlmine.cli.fit import Data
 from sqlmine.cli.session import Session
-from sqlmine.cli.show import Name
 from sqlmine.cli.tables import print_rows
 from sqlmine.cli.terminal import tell
 from sqlmine.data.files import FileOptions

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from sqlmine.cli.flows import Metric, Names
+from sqlmine.cli.arguments import Metric, Names
 from sqlmine.cli.session import Session
 from sqlmine.cli.terminal import say
 from sqlmine.errors import OptionError

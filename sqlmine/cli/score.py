@@ -3,10 +3,9 @@ from typing import Annotated, Any
 
 import typer
 
+from sqlmine.cli.arguments import Data, Name
 from sqlmine.cli.command import with_options
-from sqlmine.cli.fit import Data
 from sqlmine.cli.session import Session
-from sqlmine.cli.show import Name
 from sqlmine.cli.tables import print_rows
 from sqlmine.cli.terminal import say
 from sqlmine.data.files import FileOptions

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from sqlmine.cli.arguments import Name
 from sqlmine.cli.session import Session
 from sqlmine.cli.summary import summary
 from sqlmine.cli.tables import print_rows
@@ -13,8 +14,6 @@ from sqlmine.core.variables import Variable
 from sqlmine.errors import OptionError
 
 _DRAWN: dict[str, Callable[[Results, Variable], Iterator[str]]] = {"tree": tree_lines, "rules": rule_lines}
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A model, or NAME@VERSION.")]
 
 
 def show(

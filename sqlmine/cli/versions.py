@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from sqlmine.cli.arguments import Name
 from sqlmine.cli.session import Session
-from sqlmine.cli.show import Name
 from sqlmine.cli.tables import print_rows
 from sqlmine.cli.terminal import say
 from sqlmine.errors import OptionError
