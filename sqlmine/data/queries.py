@@ -19,7 +19,10 @@ _TEXT = re.compile(r"'((?:[^']|'')*)'")
 _DATA_FILE = re.compile(r"\.(csv|tsv|txt|parquet|xlsx|jsonl?|gz|sas7bdat)$", re.IGNORECASE)
 _CHANCE = re.compile(r"\b(using\s+sample|tablesample)\b|\b(random|uuid\w*|gen_random_uuid)\s*\(", re.IGNORECASE)
 _BEFORE_TABLES = {TokenType.FROM, TokenType.JOIN, TokenType.PIVOT, TokenType.UNPIVOT, TokenType.SUMMARIZE}
-_BEFORE_VALUES = {TokenType[word] for word in "SELECT VALUES ON WHERE GROUP_BY HAVING QUALIFY ORDER_BY".split()}
+_BEFORE_VALUES = {
+    *(TokenType.SELECT, TokenType.VALUES, TokenType.ON, TokenType.WHERE),
+    *(TokenType.GROUP_BY, TokenType.HAVING, TokenType.QUALIFY, TokenType.ORDER_BY),
+}
 
 
 def is_query(text: str) -> bool:
@@ -50,6 +53,7 @@ def anchored(query: str, folder: Path) -> str:
 
 
 def _in_from_clauses(tokens: list[Token]) -> Iterator[Token]:
+    """Without the conditions of their joins, or the other clauses of their subqueries."""
     clauses, previous = [TokenType.SELECT], None  # the word that began the clause, at each depth of brackets
     for token in tokens:
         kind = token.token_type
@@ -58,7 +62,7 @@ def _in_from_clauses(tokens: list[Token]) -> Iterator[Token]:
         elif kind == TokenType.R_PAREN:
             clauses = clauses[:-1] or clauses
         elif kind == TokenType.COMMA and clauses[-1] == TokenType.ON and clauses[-2:-1] != [TokenType.ON]:
-            clauses[-1] = TokenType.JOIN
+            clauses[-1] = TokenType.JOIN  # another table follows the condition
         elif kind in _BEFORE_VALUES or (kind in _BEFORE_TABLES and previous != TokenType.DISTINCT):
             clauses[-1] = kind
         elif clauses[-1] in _BEFORE_TABLES:
