@@ -14,10 +14,11 @@ from sqlmine.charts.options import PlotOptions
 from sqlmine.charts.style import SEQUENTIAL
 from sqlmine.errors import DataError
 from sqlmine.explore.aggregates import Measure, measure
-from sqlmine.explore.groups import MISSING, ONE_GROUP, Groups, groups_of
+from sqlmine.explore.groups import ONE_GROUP, Groups, groups_of
 from sqlmine.explore.rows import Field, Rows
 from sqlmine.explore.spans import Bins, Span, span_of
 from sqlmine.numerics import Array
+from sqlmine.prep.encoding import MISSING
 from sqlmine.sqlgen import Expr, sql
 
 Painter = Callable[[Axes, Rows], None]  # draws one panel, from its rows

@@ -8,7 +8,7 @@ from sqlmine.cli.tables import MOST_ROWS
 from sqlmine.cli.terminal import columns, number, say, tell
 from sqlmine.engine import Engine
 from sqlmine.explore.crosstab import MARGIN, Tabulation
-from sqlmine.explore.groups import MISSING
+from sqlmine.prep.encoding import MISSING
 from sqlmine.sqlgen import column, sql
 
 _SHADES = "·░▒▓█"  # characters, not colours: they survive a pipe, a paste and a printer

@@ -12,6 +12,7 @@ from sqlmine.cli.terminal import say
 from sqlmine.data.source import Source
 from sqlmine.engine import Engine, is_url
 from sqlmine.errors import WarehouseError
+from sqlmine.report.findings import bin_reaching
 from sqlmine.sqlgen import sql, statement
 from sqlmine.store import tables
 from sqlmine.store.catalog import Catalog
@@ -68,7 +69,8 @@ def _run(warehouse: Warehouse, name: str) -> Model:
 
 
 def _deposits(model: Model) -> str:
-    top = next(row for row in model.results["gains"] if row["data_role"] == "test" and row["depth"] >= 0.1)
+    top = bin_reaching(model.results["gains"], "test")
+    assert top is not None  # the demo's flows have test rows
     money = (
         f"On test rows, the best tenth grows by {top['cumulative_response']:,.0f} each, "
         f"{top['cumulative_lift']:.1f} times the mean, and brings {top['cumulative_capture']:.0%} of the money."

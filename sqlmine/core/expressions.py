@@ -21,7 +21,6 @@ _PLAIN_FUNCTIONS = ("date_part", "datepart", "isfinite", "list_avg", "list_sum",
 _REACHING_OUT = (exp.Query, exp.Table, exp.Command, exp.Columns, exp.PositionalColumn, exp.Dot, exp.Lambda)
 _NOT_A_VALUE = (exp.Alias, exp.Placeholder, exp.Parameter, exp.Explode, exp.Unnest, exp.DDL, exp.DML)
 _CHANGING = ("Current", "Local", "Rand", "Uuid", "SessionUser", "Utc", "NextValue")
-_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "text": "VARCHAR", "time": "TIMESTAMP"}
 _CODE = Variable(name="", level="nominal", storage="number")
 
 
@@ -139,7 +138,7 @@ def _is_number(node: Expr, variables: Mapping[str, Variable]) -> bool:
 
     def typed(part: Expr) -> Expr:
         is_column = isinstance(part, exp.Column)
-        return exp.cast(exp.null(), _TYPES[_variable(part, variables).storage]) if is_column else part
+        return exp.cast(exp.null(), _variable(part, variables).sql_type) if is_column else part
 
     found = annotate_types(node.transform(typed), dialect="duckdb")
     return found.is_type(*exp.DataType.NUMERIC_TYPES) and not found.is_type("decimal")

@@ -15,6 +15,7 @@ ROW = "_sqlmine_row"
 SCORE = "(score)"  # what monitoring calls the score, beside the inputs
 LARGEST = 1e50  # so that a product of five inputs still cannot overflow
 _LARGEST_EXACT = 1e15
+_SQL_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "text": "VARCHAR", "time": "TIMESTAMP"}
 _TRUTH_SPELLINGS = {"true": ("yes",), "false": ("no",), "1": ("true",), "0": ("false",)}
 
 
@@ -48,6 +49,11 @@ class Variable(Frozen):
     @property
     def is_interval(self) -> bool:
         return self.level == "interval"
+
+    @property
+    def sql_type(self) -> str:
+        """Of a raw column that holds it."""
+        return _SQL_TYPES[self.storage]
 
     def read(self, value: Expr) -> Expr:
         """The usable value, else NULL. The column may have another type than it had in the fit."""

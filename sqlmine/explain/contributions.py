@@ -17,8 +17,7 @@ from sqlmine.errors import OptionError
 from sqlmine.models.regression.fitted import Contribution, Regression, Terms
 from sqlmine.models.tree.fitted import DecisionTree
 from sqlmine.models.tree.nodes import by_leaf
-from sqlmine.prep.encoding import is_missing
-from sqlmine.sqlgen import Expr, any_of, case, product, sql, total
+from sqlmine.sqlgen import Expr, case, product, sql, total
 from sqlmine.steps.derivation import ModelColumns
 
 Columns = Mapping[str, Expr]
@@ -47,7 +46,7 @@ def contributions(model: Fitted, plan: Plan, columns: Columns, factors: Factors)
 def _regression(model: Regression, plan: Plan, columns: Columns, factors: Factors) -> Parts:
     """Of the first linear predictor, against a row with each number at its fill and each class at its mean."""
     terms, base, parts = Terms(model, plan, columns), model.intercepts[0], list[tuple[str, Expr]]()
-    gaps = any_of(is_missing(columns[name]) for name in model.inputs) if model.baseline else None
+    gaps = model.has_gaps(columns) if model.baseline else None
     for effect in model.equations[0]:
         usual, inputs = _usual(model, effect), dict.fromkeys((*effect.numbers, *effect.classes))
         part = sql("($own - $usual) / $inputs", own=terms.of(effect), usual=usual, inputs=len(inputs))

@@ -18,10 +18,10 @@ from sqlmine.errors import DataError, OptionError, SqlmineWarning, listing
 from sqlmine.explore import aggregates
 from sqlmine.explore.aggregates import Measure, measure
 from sqlmine.explore.cautions import infinite_values, unusable_frequencies
-from sqlmine.explore.groups import MISSING
 from sqlmine.explore.rows import Field, Rows
 from sqlmine.numerics.tails import chi_square_log_tail
 from sqlmine.options import Names, Options, split_list
+from sqlmine.prep.encoding import MISSING
 from sqlmine.prep.layout import weight_of
 from sqlmine.sqlgen import Expr, all_of, case, literal, named, sql, statement, union_all
 

@@ -9,9 +9,9 @@ from sqlmine.core.plan import select_from
 from sqlmine.core.variables import raw, sort_levels
 from sqlmine.explore.rows import Field, Rows
 from sqlmine.options import resolve_names
+from sqlmine.prep.encoding import MISSING
 from sqlmine.sqlgen import Expr, case, literal, lookup, named, sql, statement
 
-MISSING = "(missing)"
 _GLANCE = 100_000
 
 

@@ -19,7 +19,6 @@ ROW_NUMBER = "sqlmine_trial_row"
 MOST_AWKWARD_ROWS = 20_000
 _MIXED_ROWS = 200
 
-_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "text": "VARCHAR", "time": "TIMESTAMP"}
 _EVERYWHERE = r"BOOLEAN|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL.*|DATE"
 _AWKWARD: dict[str, list[Any]] = {
     "number": [
@@ -73,7 +72,7 @@ def awkward_rows(engine: Engine, query: Expr, variables: Sequence[Variable], usu
     cells = {name: [_as_stored(row.get(name), v) for row in rows] for name, v in by_name.items()}
     cells |= {name: _all_different(by_name[name], len(rows), draw) for name in landmarks.ordering}
     arrays = {f"c{at}": pa.array(cells[name]) for at, name in enumerate(by_name)}
-    typed = {v.name: cast(raw(f"c{at}"), _TYPES[v.storage]) for at, v in enumerate(variables)}
+    typed = {v.name: cast(raw(f"c{at}"), v.sql_type) for at, v in enumerate(variables)}
     adopted = engine.adopt(pa.table({"n": range(1, len(rows) + 1), **arrays}))
     return engine.scratch(select_from(adopted, named({ROW_NUMBER: raw("n"), **typed})))
 

@@ -9,7 +9,7 @@ from sqlmine.core.spec import Scores
 from sqlmine.export.pmml.elements import FieldName, Native, categories, element
 from sqlmine.models.regression.fitted import Contribution, Regression
 from sqlmine.prep.encoding import is_missing
-from sqlmine.sqlgen import Expr, any_of, case
+from sqlmine.sqlgen import Expr, case
 
 
 class _Predictor(NamedTuple):
@@ -43,7 +43,7 @@ class NativeRegression(Native):
         ]
         outputs = self.predict(plan)
         if model.baseline and model.inputs:
-            gaps = plan.define("gaps", "incomplete", any_of(is_missing(columns[name]) for name in model.inputs))
+            gaps = plan.define("gaps", "incomplete", model.has_gaps(columns))
             outputs = [case([(gaps, usual)], own) for usual, own in zip(model.baseline, outputs, strict=True)]
         return self.scores(outputs, {})
 

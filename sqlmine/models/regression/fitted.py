@@ -48,12 +48,16 @@ class Regression(Fitted):
         ]
         outputs = etas if self.link is None else family_of(self.link, self.ordinal).probabilities(plan, etas)
         if self.baseline and self.inputs:
-            gaps = plan.define("gaps", "incomplete", any_of(is_missing(columns[name]) for name in self.inputs))
+            gaps = plan.define("gaps", "incomplete", self.has_gaps(columns))
             outputs = [
                 plan.define("fallbacks", "score", case([(gaps, usual)], output))
                 for usual, output in zip(self.baseline, outputs, strict=True)
             ]
         return Scores(prediction=outputs[0]) if self.link is None else Scores(probabilities=tuple(outputs))
+
+    def has_gaps(self, columns: Mapping[str, Expr]) -> Expr:
+        """Whether a row lacks an input, and so scores the baseline if there is one."""
+        return any_of(is_missing(columns[name]) for name in self.inputs)
 
 
 class Terms:
