@@ -6,6 +6,7 @@ import pytest
 from simulated import INPUTS, contents, create, customers, metric
 
 import sqlmine
+from sqlmine.data.queries import anchored
 
 ROWS = customers()
 FIT = {"target": "spend", "inputs": INPUTS, "key": "id", "name": "m"}
@@ -186,6 +187,23 @@ def test_the_view_of_a_query_gives_the_fitted_rows_from_anywhere(bank, query, mo
     assert found.fetchall() == [(pytest.approx(expected),)]
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT 'é', 'a.csv' FROM '@a.csv' WHERE source <> 'a.csv' OR source IS DISTINCT FROM 'a.csv' -- it's",
+        "FROM read_csv(['@a.csv', '@*.csv']) JOIN '@a.csv' ON source IN ('b', 'a.csv'), '@a.csv' ORDER BY 'a.csv'",
+        "FROM (VALUES ('a.csv')) AS v, '@a.csv' WHERE 'a.csv' IN (SELECT 'a.csv' FROM '@a.csv') AND 'a.csv' > ''",
+        "PIVOT '@a.csv' ON source IN ('a.csv')",
+        "FROM read_csv('@*.csv', filename = true) WHERE filename <> '@a.csv'",
+        "FROM orders WHERE filename <> 'a.csv'",
+        "FROM 'a.csv",
+    ],
+)
+def test_a_files_name_becomes_a_path_only_where_the_query_reads_it(tmp_path, query):
+    (tmp_path / "a.csv").touch()
+    assert anchored(query.replace("@", ""), tmp_path) == query.replace("@", f"{tmp_path}/")
+
+
 def test_a_hidden_table_or_a_model_of_another_schema_is_refused(bank):
     warehouse = sqlmine.connect(bank)
     warehouse.fit("linear", "crm.v", **FIT)
@@ -214,6 +232,33 @@ def test_a_time_whose_parts_depend_on_the_readers_zone_is_refused(warehouse):
     rows = ROWS.assign(seen=pd.date_range("2026-01-01", periods=len(ROWS), freq="h", tz="UTC"))
     with pytest.raises(sqlmine.DataError, match="'seen' has a time zone"):
         warehouse.fit("linear", rows, prepare={"kind": "date-parts", "inputs": "seen"}, **FIT)
+
+
+def test_scoring_warns_of_a_zone_that_the_fitted_times_lacked(warehouse):
+    rows = ROWS.assign(seen=pd.date_range("2026-01-01", periods=len(ROWS), freq="h"))
+    model = warehouse.fit("linear", rows, prepare={"kind": "date-parts", "inputs": "seen"}, **FIT)
+    with pytest.warns(sqlmine.SqlmineWarning, match="'SEEN' has a time zone"):
+        model.score(rows.assign(seen=rows["seen"].dt.tz_localize("UTC")).rename(columns=str.upper))
+
+
+@pytest.mark.parametrize("data", ["crm.v", "FROM 'rows.csv'", "rows.parquet", "flow"])
+def test_missing_words_that_cannot_apply_get_a_warning(bank, tmp_path, data):
+    flow = "data: FROM crm.v\ntarget: spend\nmissing_words: '-999'\nmodels:\n  one: {kind: linear}\n"
+    (tmp_path / "f.yml").write_text(flow)
+    warehouse = sqlmine.connect(bank)
+    with pytest.warns(sqlmine.SqlmineWarning, match="without --missing-words '-999'"):
+        warehouse.run("f.yml") if data == "flow" else warehouse.fit("linear", data, missing_words="-999", **FIT)
+
+
+def test_scoring_warns_of_codes_that_the_fit_read_as_missing(bank, recwarn):
+    coded = ROWS.assign(x=ROWS["x"].mask(ROWS["id"] < 7, -999))
+    coded.to_csv("coded.csv", index=False)
+    model = sqlmine.connect(bank).fit("linear", "coded.csv", missing_words="-999", **FIT)
+    for data in ("coded.csv", ROWS, coded):
+        model.score(data)
+    assert [str(one.message) for one in recwarn if "with a SELECT" in str(one.message)] == [
+        "7 rows scored with a number that the fit read as missing. Make -999 NULL with a SELECT."
+    ]
 
 
 def test_a_table_of_counts_is_not_partitioned_by_default(warehouse):
