@@ -1,35 +1,81 @@
 """One query of a frame's training rows, for each of many inputs."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-from sqlmine.core.frame import Frame
-from sqlmine.sqlgen import Expr, column, named, sql, statement
-from sqlmine.sqlgen.binder import Bound
+from sqlglot import exp
+
+from sqlmine.core.frame import Frame, Role
+from sqlmine.core.plan import select_from
+from sqlmine.core.variables import ROW
+from sqlmine.engine.base import QUERIES_PER_STATEMENT
+from sqlmine.sqlgen import Expr, Value, column, literal, named, sql, statement, table, union_all
+from sqlmine.sqlgen.binder import Bound, statement_text
+
+_QUERIES_PER_SCAN = 12  # each is handed the columns of all
+_Inputs = Sequence[Mapping[str, Value]]
+_Item = TypeVar("_Item")
 
 
-def for_each(
-    frame: Frame, inputs: Sequence[Mapping[str, Expr]], name: str, **bound: Bound
-) -> list[list[tuple[Any, ...]]]:
+def for_each(frame: Frame, inputs: _Inputs, name: str, **bound: Bound) -> list[list[tuple[Any, ...]]]:
     """The rows of the statement `name` for each of `inputs`, in any order.
 
     Its `$rows` have the columns `input`, `weight` and those that the inputs name; its first column is `input`.
-    DuckDB scans a column at a time. A server scans once, and makes a row of each input.
     """
-    if frame.engine.is_embedded:
-        rows = (frame.select(named({"input": 0, "weight": frame.weight, **own})) for own in inputs)
-        found = frame.engine.rows_of_each([statement(name, rows=one, **bound) for one in rows])
-        return [[row[1:] for row in own] for own in found]
-    found = [[] for _ in inputs]
-    if inputs:
-        lists = {key: sql("[$values]", values=[own[key] for own in inputs]) for key in inputs[0]}
-        items = {key: sql("unnest($values)", values=column(key)) for key in lists}
-        long = sql(
-            "SELECT unnest(range($count)) AS input, weight, $items FROM $rows AS wide",
-            count=len(inputs),
-            items=named(items),
-            rows=frame.select(named({"weight": frame.weight, **lists})),
-        )
-        for at, *row in frame.engine.rows(statement(name, rows=long, **bound)):
-            found[at].append(tuple(row))
+    found: list[list[tuple[Any, ...]]] = [[] for _ in inputs]
+    plan = _by_column if frame.engine.is_embedded else _by_row
+    for query in plan(frame, inputs, name, bound) if inputs else ():
+        for row in frame.engine.rows(query):
+            found[row[0]].append(row[1:])
     return found
+
+
+def _by_row(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]) -> list[Expr]:
+    """A server scans once, and makes a row of each input."""
+    lists = {key: sql("[$values]", values=[own[key] for own in inputs]) for key in inputs[0]}
+    long = sql(
+        "SELECT unnest(range($count)) AS input, weight, $items FROM $rows AS wide",
+        count=len(inputs),
+        items=named({key: sql("unnest($values)", values=column(key)) for key in lists}),
+        rows=frame.select(named({"weight": frame.weight, **lists})),
+    )
+    return [statement(name, rows=long, **bound)]
+
+
+def _by_column(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]) -> list[Expr]:
+    """DuckDB is quickest with a query for each input. They share the work of picking the rows, if there is any."""
+    values = [named({"input": at, "weight": frame.weight, **own}) for at, own in enumerate(inputs)]
+    if frame.filter(Role.TRAIN) is None or statement_text(name).count("FROM $rows") > 1:
+        queries = [statement(name, rows=frame.select(own), **bound) for own in values]
+        return list(map(union_all, _dealt(queries, QUERIES_PER_STATEMENT)))
+
+    def shared(heap: Sequence[list[Expr]]) -> Expr:
+        read = (found for own in heap for value in own for found in value.find_all(exp.Column) if found.table == ROW)
+        return frame.select(list(dict.fromkeys(read)) or [literal(0)])
+
+    def query(own: list[Expr]) -> Expr:
+        return statement(name, rows=select_from(table("shared"), own), **bound)
+
+    return list(in_shared_scans(values, shared, query))
+
+
+def in_shared_scans(
+    items: Sequence[_Item], shared: Callable[[Sequence[_Item]], Expr], query: Callable[[_Item], Expr], scans: int = 1
+) -> Iterator[Expr]:
+    """Statements that together give each item's `query` of the rows `shared`, which serve a heap of items at a time.
+
+    A statement has a multiple of `scans` heaps, to busy that many threads with scans that take only one.
+    """
+    for part in _dealt(items, QUERIES_PER_STATEMENT):
+        yield union_all(
+            [
+                statement("profile/shared", rows=shared(heap), queries=union_all(list(map(query, heap))))
+                for heap in _dealt(part, _QUERIES_PER_SCAN, scans)
+            ]
+        )
+
+
+def _dealt(items: Sequence[_Item], most: int, multiple: int = 1) -> list[Sequence[_Item]]:
+    heaps = min(multiple * math.ceil(len(items) / most / multiple), len(items))
+    return [items[at::heaps] for at in range(heaps)]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any, Self
 
+from sqlglot import exp
+
 from sqlmine.core.plan import Plan, select_from
 from sqlmine.core.policy import Policy
 from sqlmine.core.variables import Variable, raw
@@ -118,12 +120,24 @@ class Frame:
         """A uniform whole number for each row, independent of the partition and of other purposes."""
         return hashed(sql("concat(CAST($identity AS VARCHAR), $purpose)", identity=self.identity, purpose=purpose))
 
+    def mark(self) -> Expr:
+        """A uniform number for each row that is quicker than `identity`, but differs between engines.
+
+        It is random where identical rows would first have to be numbered.
+        """
+        own = [] if self.identity.find(exp.Window) else list(dict.fromkeys(self.identity.find_all(exp.Column)))
+        return sql("(hash($own) & $last) / $end", own=own, last=2**30 - 1, end=2.0**30) if own else sql("random()")
+
+    def glimpsed(self, share: float | Expr) -> Expr:
+        """Whether a row is in a quick sample."""
+        return sql("$mark < $share", mark=self.mark(), share=share)
+
 
 def hashed(text: Expr) -> Expr:
     """60 uniform bits that every engine and version agrees on."""
     return sql("CAST('0x' || substr(md5($text), 1, 15) AS BIGINT)", text=text)
 
 
-def sampled(share: float | Expr) -> Expr:
+def sampled(share: float) -> Expr:
     """A quick, unrepeatable sample. It may speed up finding an answer, but never decide one."""
     return sql("random() < $share", share=share)

@@ -7,12 +7,12 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from sqlmine.core.each import for_each
-from sqlmine.core.frame import Frame, Role, sampled
+from sqlmine.core.frame import Frame, Role
 from sqlmine.sqlgen import Expr, literal, named, sql, statement
 
 MOST_LEVELS = 20_000  # listed for one input; any rarer ones are only counted
 GLIMPSED_ROWS = 40_000
-BRACKET_HALF_WIDTH = 1.5 / math.sqrt(GLIMPSED_ROWS)  # three standard errors of a sample quantile
+BRACKET_HALF_WIDTH = 2 / math.sqrt(GLIMPSED_ROWS)  # four standard errors of a sample quantile
 
 _INPUTS_PER_SCAN = 250  # planning takes quadratic time in the aggregates of one query
 _Fact = TypeVar("_Fact")
@@ -124,10 +124,12 @@ def medians(frame: Frame, names: Sequence[str]) -> dict[str, float]:
     """Exact and weighted. Only values near the middle are sorted, so little is held in memory."""
 
     def within(brackets: Mapping[str, Sequence[float]]) -> dict[str, float]:
-        halves = {name: spread.weight / 2 for name, spread in spreads(frame, list(brackets)).items()}
+        under = "coalesce(sum(CAST($x < $low AS DOUBLE) * $w), 0)"
+        sums = [sql(under, x=frame.columns[name], low=low, w=frame.weight) for name, (low, _) in brackets.items()]
+        halves = [spread.weight / 2 for spread in spreads(frame, list(brackets)).values()]
         inputs = [
-            {"x": frame.columns[name], "half": literal(halves[name]), "low": literal(low), "high": literal(high)}
-            for name, (low, high) in brackets.items()
+            {"x": frame.columns[name], "low": low, "high": high, "below": below, "half": half}
+            for (name, (low, high)), below, half in zip(brackets.items(), _aggregated(frame, sums), halves, strict=True)
         ]
         found = zip(brackets, for_each(frame, inputs, "profile/median"), strict=True)
         return {name: median for name, rows in found for (median,) in rows if median is not None}
@@ -143,16 +145,18 @@ def medians(frame: Frame, names: Sequence[str]) -> dict[str, float]:
 
 
 def glimpse(frame: Frame, names: Sequence[str]) -> tuple[Frame, float]:
-    """Some 40,000 of the training rows at random, and their share; or all, if they are few. They serve many uses.
+    """Some 40,000 of the training rows, and their share; or all, if they are few. They serve many uses.
 
-    It has at least the columns `names`, and nothing can be drawn from it.
+    It has at least the columns `names`, and it can be `glimpsed` again, but nothing can be drawn from it.
     """
     share = GLIMPSED_ROWS / totals(frame).rows
     if share > 0.5:
         return frame, 1.0
     known: Frame | None = frame.known.get("glimpse")
     if not (known and frame.engine.holds(known.relation) and known.columns.keys() >= set(names)):
-        rows = replace(frame, condition=frame.filter(Role.TRAIN, sampled(share)), identity=literal(0), whole=False)
+        rows = replace(
+            frame, condition=frame.filter(Role.TRAIN, frame.glimpsed(share)), identity=frame.mark(), whole=False
+        )
         known = frame.known["glimpse"] = replace(rows, roles=frozenset({Role.TRAIN})).stored()
     return known, share
 

@@ -158,6 +158,10 @@ class Engine(ABC):
         """The same rows, for up to that many threads to share."""
         return scratch
 
+    def numbers_rows(self, relation: Expr) -> bool:
+        """Whether it is a table whose `rowid` counts its rows from 0, the same way in every statement."""
+        return False
+
     def holds(self, relation: Expr) -> bool:
         """Whether it is a scratch table whose scope is still open."""
         return relation in self._scratch and relation not in self._released

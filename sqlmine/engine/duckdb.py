@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlglot import exp
 
-from sqlmine.engine.base import Column, Engine, FileFormat, ObjectKind, StoredObject, TypeFamily
+from sqlmine.engine.base import Column, Engine, FileFormat, ObjectKind, StoredObject, TypeFamily, folded
 from sqlmine.engine.duckdb_text import as_text
 from sqlmine.errors import DataError, OptionError, WarehouseError
 from sqlmine.sqlgen import (
@@ -138,6 +138,13 @@ class DuckDB(Engine):
         """DuckDB gives a short table to one thread, but shares out the members of a union."""
         parts, part = min(parts, self.threads, 8), "SELECT * FROM $rows AS whole WHERE (rowid // 2048) % $parts = $at"
         return union_all([sql(part, rows=scratch, parts=parts, at=at) for at in range(parts)]) if parts > 1 else scratch
+
+    def numbers_rows(self, relation: Expr) -> bool:
+        """A checkpoint may close the gaps that deleted rows leave."""
+        found = self.find([part.name for part in relation.parts]) if isinstance(relation, Table) else None
+        if not found or found.kind != "table" or "rowid" in folded([one.name for one in self.columns(relation)]):
+            return False
+        return bool(self.value(sql("SELECT max(rowid) + 1 = count(*) FROM $rows", rows=relation)))
 
     def insert(self, into: Table, rows: Sequence[Sequence[object]]) -> None:
         marks = exp.values([tuple(exp.Placeholder() for _ in row) for row in rows])

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlmine.assess.scored import assessment_weight
-from sqlmine.core.frame import Frame, Role, sampled
+from sqlmine.core.frame import Frame, Role
 from sqlmine.core.plan import Plan, select_from
 from sqlmine.core.results import result
 from sqlmine.core.scoring import read_frame
 from sqlmine.core.spec import Fitted, Scores
 from sqlmine.core.summary import glimpse, totals
 from sqlmine.core.variables import SCORE, Variable, raw
-from sqlmine.sqlgen import Expr, all_of, named, sql, statement
+from sqlmine.sqlgen import Expr, named, sql, statement
 
 _SAMPLE_ROWS = 5000  # which puts an error of about 0.002 in a PSI
 _NUMBER_BINS, _LEVEL_BINS = 10, 20
@@ -39,34 +39,27 @@ def watched(scores: Scores, variables: Sequence[Variable], columns: Mapping[str,
 
 
 def baseline(fitted: Fitted, frame: Frame, scored: Expr | None = None) -> list[Bin]:
-    """Weighted by the priors, so it describes the population that will be scored. `scored` spares scoring again."""
-    few, share = (frame, 1.0) if frame.whole else glimpse(frame, fitted.inputs)  # a lag needs every row
+    """Weighted by the priors, so it describes the population that will be scored.
+
+    `scored` spares scoring again, if it is small.
+    """
+    own, is_training = [], sql("role = $train", train=int(Role.TRAIN))
+    if scored and not _share(frame.engine.value(select_from(scored, [sql("count(*)")], is_training))):
+        pairs = watched(Scores(prediction=raw("score")), [], {})
+        own = _bins(frame, pairs, select_from(scored, named({**_lists(pairs), "weight": raw("weight")}), is_training))
+    few, glimpsed = (frame, 1.0) if frame.whole else glimpse(frame, fitted.inputs)  # a lag needs every row
     plan, weight = Plan(), assessment_weight(few.under(frame.policy))
     columns = read_frame(plan, few, fitted.inputs)
     variables = [variable for variable in (*frame.inputs, *frame.carried) if variable.name in columns]
-    pairs = watched(Scores() if scored else fitted.score(plan, columns), variables, columns)
-    outputs = {**_lists(pairs), "weight": plan.read("weight", weight)}
-    rows = plan.query(few.relation, outputs, few.filter(Role.TRAIN, _sample(totals(frame).rows * share)))
-    return [*(_of_scores(frame, scored) if scored else ()), *_bins(frame, pairs, rows)]
+    pairs = watched(Scores() if own else fitted.score(plan, columns), variables, columns)
+    outputs, share = {**_lists(pairs), "weight": plan.read("weight", weight)}, _share(totals(frame).rows * glimpsed)
+    rows = plan.query(few.relation, outputs, few.filter(Role.TRAIN, few.glimpsed(share) if share else None))
+    return [*own, *_bins(frame, pairs, rows)]
 
 
-def _of_scores(frame: Frame, scored: Expr) -> list[Bin]:
-    """Like rows may be merged there, so a row is drawn by its weight."""
-    pairs, where, weight = (
-        watched(Scores(prediction=raw("score")), [], {}),
-        sql("role = $r", r=int(Role.TRAIN)),
-        raw("weight"),
-    )
-    rows, whole = frame.engine.row(select_from(scored, [sql("count(*)"), sql("sum(weight)")], where))
-    if _sample(rows):
-        unit = whole / _SAMPLE_ROWS
-        where = all_of([where, sampled(sql("$weight / $unit", weight=weight, unit=unit))])
-        weight = sql("greatest($weight, $unit)", weight=weight, unit=unit)
-    return _bins(frame, pairs, select_from(scored, named({**_lists(pairs), "weight": weight}), where))
-
-
-def _sample(rows: float) -> Expr | None:
-    return sampled(_SAMPLE_ROWS / rows) if rows > 2 * _SAMPLE_ROWS else None
+def _share(rows: float) -> float | None:
+    """To sample, if they are many."""
+    return _SAMPLE_ROWS / rows if rows > 2 * _SAMPLE_ROWS else None
 
 
 def _lists(pairs: Sequence[tuple[Variable, Expr]]) -> dict[str, Expr]:

@@ -17,10 +17,10 @@ from sqlmine.prep.advisor import Advice, advise
 from sqlmine.prep.columns import Columns
 from sqlmine.prep.layout import Layout, weight_of
 from sqlmine.prep.leakage import leakage_suspects
-from sqlmine.prep.partition import Identity, Partition, by_column, by_shares, check_key
+from sqlmine.prep.partition import Identity, Partition, by_column, by_shares, check_key, with_stored_roles
 from sqlmine.prep.setup import Setup, parse_shares
 from sqlmine.prep.target import learn_target
-from sqlmine.sqlgen import Expr, sql
+from sqlmine.sqlgen import Expr, Table, sql
 
 MOST_INPUTS = 10_000
 _FEWEST_COUNTED_ROWS = 1000  # that can be partitioned when each stands for several cases
@@ -79,7 +79,8 @@ def prepare(
     cautions = [] if target == NO_TARGET else [*leakage_suspects(frame), *_row_cautions(frame, unused, is_counts)]
     data = fingerprint(engine, relation)
     assessed_rows = layout.digest(engine, relation, data)
-    if relation is not source.relation and relation is not frame.relation:  # the partitioned frame has its own copy
+    is_read = any(found.name == relation.name for found in frame.relation.find_all(Table))
+    if relation is not source.relation and not is_read:  # the partitioned frame has its own copy
         engine.release(relation)
     return Prepared(frame, layout, tabulate([*advice, *cautions]), data, assessed_rows)
 
@@ -127,7 +128,7 @@ def _partitioned(frame: Frame, layout: Layout, column: str | None, shares: Seque
     if column is None and shares[0] == 1:
         return frame, layout
     progress("Partitioning the rows")
-    identity = layout.partition.identity
+    identity, rows = layout.partition.identity, totals(frame).rows
     partition, roles = by_column(frame, identity, column) if column else by_shares(frame, identity, shares)
     frame = replace(
         frame,
@@ -136,7 +137,7 @@ def _partitioned(frame: Frame, layout: Layout, column: str | None, shares: Seque
         identity=partition.identity.value(),
     )
     if column is None:
-        frame = frame.stored()
+        frame = with_stored_roles(frame, rows)
     if untrained := [x for x, rows in zip(frame.target.levels, totals(frame).class_rows, strict=True) if not rows]:
         raise DataError(f"No training row has {frame.target.name!r} = {listing(untrained)}. Change the partition.")
     return frame, layout.model_copy(update={"partition": partition, "roles": roles})

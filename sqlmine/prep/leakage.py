@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlmine.core.frame import Frame, sampled
+from sqlmine.core.frame import Frame
 from sqlmine.core.results import Caution
 from sqlmine.core.summary import glimpse, totals
 from sqlmine.core.variables import Variable
@@ -24,7 +24,7 @@ def leakage_suspects(frame: Frame) -> list[Caution]:
     few, glimpsed = glimpse(frame, [variable.name for variable in frame.inputs])
     few, glimpsed = (few, glimpsed) if max(shares) <= glimpsed else (frame, 1.0)  # a rare class needs all its rows
     chances = [share / glimpsed for share in shares]
-    sample = sampled(chances[0] if frame.target.is_interval else lookup(few.outcome, enumerate(chances)))
+    sample = few.glimpsed(chances[0] if frame.target.is_interval else lookup(few.outcome, enumerate(chances)))
     screened = explained(few, frame.inputs, sample)
     near = [variable for variable, share in screened if share > limit - _SCREENING_MARGIN]
     return [

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
+
+from sqlglot import exp
 
 from sqlmine.core.frame import Frame, Role, hashed
 from sqlmine.core.plan import select_from
@@ -11,7 +14,9 @@ from sqlmine.core.variables import Variable, raw
 from sqlmine.engine import Engine
 from sqlmine.errors import DataError, listing
 from sqlmine.options import Frozen
-from sqlmine.sqlgen import Expr, any_of, literal, lookup, named, sql, statement
+from sqlmine.sqlgen import Expr, any_of, identifier, literal, lookup, named, sql, statement
+
+_MOST_COPIED_VALUES = 10_000_000
 
 
 class Identity(Frozen):
@@ -130,6 +135,18 @@ def by_shares(frame: Frame, identity: Identity, shares: Sequence[float]) -> tupl
     )
     roles = frozenset(role for role in Role if any(size[role] for size in sizes))
     return Partition(identity=identity, cuts=tuple(frame.engine.rows(query))), roles
+
+
+def with_stored_roles(frame: Frame, rows: int) -> Frame:
+    """A role is too dear to work out in each scan. A large table stays where it is, beside two bits for each row."""
+    engine, table, is_large = frame.engine, frame.relation, rows * len(frame.columns) > _MOST_COPIED_VALUES
+    if not is_large or frame.identity.find(exp.Window) or not engine.numbers_rows(table):
+        return frame.stored()
+    roles = select_from(table, named({"place": raw("rowid"), "role": frame.role}))
+    words = engine.scratch(statement("prep/role_words", rows=roles))
+    role = words.name  # which no column of the table has
+    joined = statement("prep/with_roles", rows=table, words=words, role=identifier(role))
+    return replace(frame, relation=joined, role=raw(role))
 
 
 def apportion(rows: int, shares: Sequence[float]) -> list[int]:

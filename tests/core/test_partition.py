@@ -87,3 +87,45 @@ def test_held_out_rows_teach_nothing(warehouse):
 def test_bad_partitions_are_named(warehouse, change, options, message):
     with pytest.raises(sqlmine.SqlmineError, match=message):
         warehouse.fit("logistic", customers().assign(**change), target="bought", **options)
+
+
+ROWS_OF = {
+    "a table": "",
+    "rows without a target": "UPDATE t SET bought = NULL WHERE id % 7 = 0 OR id BETWEEN 64 AND 140",
+    "deleted rows": "DELETE FROM t WHERE id % 7 = 0",
+    "a column named rowid": "ALTER TABLE t ADD RowId INT DEFAULT 3",
+    "a view": "ALTER TABLE t RENAME TO u; CREATE VIEW t AS FROM u",
+    "a temporary view": "ALTER TABLE t RENAME TO u; CREATE TEMP VIEW t AS FROM u",
+    "an open transaction": "BEGIN; INSERT INTO t SELECT * REPLACE (id + 1000 AS id) FROM t",
+}
+
+
+@pytest.mark.parametrize("key", [(), "id"])
+@pytest.mark.parametrize("case", ROWS_OF)
+def test_roles_kept_beside_a_large_table_give_the_model_of_a_copy(con, warehouse, monkeypatch, caplog, case, key):
+    create(con, "t", customers(300))
+    con.execute(ROWS_OF[case])
+    options = {"target": "bought", "inputs": "x,z,g", "key": key}
+    copied = warehouse.fit("logistic", "t", name="copied", **options)
+    monkeypatch.setattr("sqlmine.prep.partition._MOST_COPIED_VALUES", 0)
+    with caplog.at_level("DEBUG", "sqlmine.sql"):
+        beside = warehouse.fit("logistic", "t", name="beside", **options)
+    assert ("AS word" in caplog.text) == (case in ("a table", "rows without a target", "a view"))
+    assert beside.result("metrics")["value"].tolist() == pytest.approx(
+        copied.result("metrics")["value"].tolist(), nan_ok=True
+    )
+
+
+@pytest.mark.parametrize("options", [{"key": "id"}, {"key": "id", "partition": "none"}, {}])
+def test_a_sampled_baseline_ignores_row_order_and_threads(monkeypatch, options):
+    monkeypatch.setattr("sqlmine.core.summary.GLIMPSED_ROWS", 500)
+    monkeypatch.setattr("sqlmine.monitor.baseline._SAMPLE_ROWS", 100)
+    rows, found = customers(3000), []
+    for threads, ordered in ((1, rows), (2, rows[::-1])):
+        with duckdb.connect(config={"threads": threads}) as con:
+            create(con, "t", ordered)
+            model = sqlmine.connect(con).fit("linear", "t", target="spend", inputs="x,z,g", **options)
+            found.append(model.result("baseline"))
+    pd.testing.assert_frame_equal(*found)
+    least = found[0].query("input == 'x'")["share"]
+    assert 0.005 < least.max() - least.min() < 0.05  # as uneven as the tenths of about 100 rows

@@ -1,15 +1,13 @@
 """The sums of every node, input and bin of one level of a tree."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 
-from sqlmine.engine.base import QUERIES_PER_STATEMENT
+from sqlmine.core.each import in_shared_scans
 from sqlmine.models.tree.coding import CodedRows, narrow
 from sqlmine.sqlgen import Expr, column, named, product, sql, statement, union_all
 
 MOST_KEYS = 2**20
 _SHARED_BITS = 10
-_QUERIES_PER_SCAN = 12  # each is handed the columns of all
 Statistics = Callable[[Expr], Sequence[Expr]]  # a row's figures, from its outcome
 
 
@@ -51,23 +49,14 @@ def _by_bin(rows: CodedRows, key: Expr, statistics: Sequence[Expr]) -> Expr:
             return statement("tree/counts_by_bin", input=inputs[0], bin=bins[0], summed=summed)
         return statement("tree/counts_by_bins", inputs=inputs, bins=bins, summed=summed, summed_again=again)
 
-    def scan(groups: list[list[int]]) -> Expr:
-        bins, counts = [codes[at] for inputs in groups for at in inputs], union_all(list(map(counted, groups)))
-        return statement("tree/routed", coded=rows.relation, routes=routes, bins=bins, counts=counts)
+    def routed(groups: Sequence[list[int]]) -> Expr:
+        bins = [codes[at] for inputs in groups for at in inputs]
+        return statement("tree/routed", coded=rows.relation, routes=routes, bins=bins)
 
-    parts = [
-        rows.engine.scratch(union_all(list(map(scan, _dealt(part, _QUERIES_PER_SCAN, rows.engine.threads)))))
-        for part in _dealt(_counted_together(rows), QUERIES_PER_STATEMENT)
-    ]
+    parts = map(rows.engine.scratch, in_shared_scans(_counted_together(rows), routed, counted, rows.engine.threads))
     counts = union_all([sql("FROM $part", part=part) for part in parts])
     rows.engine.release(routes)
     return counts
-
-
-def _dealt(groups: list[list[int]], most: int, threads: int = 1) -> list[list[list[int]]]:
-    """Into even heaps of at most so many, and as many heaps for each thread."""
-    heaps = min(threads * math.ceil(len(groups) / most / threads), len(groups))
-    return [groups[at::heaps] for at in range(heaps)]
 
 
 def _counted_together(rows: CodedRows) -> list[list[int]]:
