@@ -9,6 +9,7 @@ from sqlmine.core.frame import Frame, Role
 from sqlmine.core.plan import Plan
 from sqlmine.core.results import VIEWS, merge
 from sqlmine.core.spec import AnyFitted, Fitted, Scores, Spec
+from sqlmine.core.summary import outcome_range
 from sqlmine.errors import OptionError
 from sqlmine.sqlgen import Expr, case, sql
 from sqlmine.sqlgen.maths import bounded_exp
@@ -60,7 +61,7 @@ class LogTarget(Spec):
     def fit(self, frame: Frame) -> Fitted:
         if not frame.target.is_interval:
             raise OptionError(f"--log-target needs an interval target, and {frame.target.name!r} has classes.")
-        least, largest = frame.engine.row(frame.select([sql(end, y=frame.outcome) for end in ("min($y)", "max($y)")]))
+        least, largest = outcome_range(frame)
         shift = 1 - min(0.0, least)
         shifted = sql("$y + $shift", y=frame.outcome, shift=shift)
         logged = replace(frame.where(sql("$y > 0", y=shifted)), outcome=sql("ln($y)", y=shifted))

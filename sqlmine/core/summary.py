@@ -76,6 +76,11 @@ def totals(frame: Frame, role: Role = Role.TRAIN) -> Totals:
     return result
 
 
+def outcome_range(frame: Frame) -> tuple[float, float]:
+    low, high = frame.engine.row(frame.select([sql(end, y=frame.outcome) for end in ("min($y)", "max($y)")]))
+    return low, high
+
+
 def degrees(weight: float) -> float:
     """What a sum of squares is divided by. Fractional frequencies may add up to less than two cases."""
     return max(weight - 1, weight / 2)

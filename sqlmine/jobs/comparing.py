@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlmine.compose.cross_validation import CROSS_VALIDATION
 from sqlmine.core.frame import Role
 from sqlmine.core.policy import Policy
 from sqlmine.core.results import Results, result
@@ -22,6 +23,11 @@ HIGHER_IS_BETTER = {
 _OF_AMOUNTS = ("ase", "mse", "rmse", "mae", "mape", "r_squared")
 _OF_CLASSES = ("log_loss", "ase", "misclassification", "accuracy", "auc", "gini", "ks")
 _BESIDE = ("auc", "log_loss", "misclassification", "rmse", "r_squared")
+_DECIDING = {
+    Role.VALIDATE.label: "validation rows",
+    CROSS_VALIDATION: "held-out folds",
+    Role.TRAIN.label: "training rows (there are no validation rows)",
+}
 
 
 @result("comparison")
@@ -67,11 +73,11 @@ def check_metric_suits(metric: str | None, target: Variable, policy: Policy) -> 
 
 
 def compare(rivals: Sequence[Rival], metric: str | None = None) -> list[Standing]:
-    """The best first. Validation rows decide, else training rows; test rows never do."""
+    """The best first. Validation rows decide, else cross-validation, else training rows; test rows never do."""
     check_metric(metric)
     _check_comparable(rivals)
     first = rivals[0].version
-    role = (Role.VALIDATE if Role.VALIDATE in first.layout.roles else Role.TRAIN).label
+    role = next(role for role in _DECIDING if all(rival.figures(role) for rival in rivals))
     error = "ase" if first.layout.target.is_interval else "log_loss"
     same_decisions = all(rival.version.policy == first.policy for rival in rivals)
     metric = metric or (first.policy.measure if first.policy.decisions and same_decisions else error)
@@ -80,7 +86,7 @@ def compare(rivals: Sequence[Rival], metric: str | None = None) -> list[Standing
             f"The models have different decisions, so their {metric} cannot rank them. Align them with `decide`."
         )
     if lacking := [rival.label for rival in rivals if rival.figures(role).get(metric) is None]:
-        raise DataError(f"{listing(lacking)} has no {metric} on {role} rows. Rank by another --metric.")
+        raise DataError(f"{listing(lacking)} has no {metric} on {_DECIDING[role]}. Rank by another --metric.")
 
     def badness(rival: Rival, name: str) -> float:
         value = float(rival.figures(role)[name] or 0)
@@ -130,7 +136,7 @@ def _reason(ranked: Sequence[Rival], role: str, metric: str, error: str) -> str:
     if len(ranked) == 1:
         return f"{ranked[0].label} is the only model with a target."
     (winner, best), (second, next_best) = ((r.label, float(r.figures(role)[metric] or 0)) for r in ranked[:2])
-    rows = "validation rows" if role == "validate" else "training rows (there are no validation rows)"
+    rows = _DECIDING[role]
     if math.isclose(best, next_best, rel_tol=1e-9):
         fallback = "" if metric == error else f"the lower {error}, then to "
         return f"{winner} ties with {second} in {metric} on {rows}; ties go to {fallback}fewer inputs."

@@ -9,7 +9,7 @@ from sqlmine.assess.assessment import assess
 from sqlmine.compose.cross_validation import cross_validate
 from sqlmine.core import progress
 from sqlmine.core.policy import Policy
-from sqlmine.core.results import Results, merge, tabulate
+from sqlmine.core.results import Caution, Results, merge, tabulate
 from sqlmine.core.spec import Fitted, check_runs_on
 from sqlmine.core.variables import NO_TARGET, Measurement
 from sqlmine.data.files import Reading
@@ -27,6 +27,12 @@ from sqlmine.store import tables
 from sqlmine.store.catalog import Catalog
 from sqlmine.store.publishing import check_name, publish
 from sqlmine.store.version import Version
+
+_CONSTANT = Caution(
+    "no_inputs",
+    None,
+    "The model uses no input, so all rows score alike. Give it more rows or inputs, or loosen what selects or splits.",
+)
 
 
 @dataclass(frozen=True)
@@ -103,5 +109,6 @@ def fit_candidate(request: Request, prepared: Prepared) -> Candidate:
         assessed = assess(fitted, rows, options.bins, also=partial(baseline, fitted, frame))
     else:
         assessed = tabulate(baseline(fitted, frame))
-    results = merge(prepared.results, assessed, fitted.results, validated)
+    is_constant = request.spec.target_levels and not set(fitted.inputs) - set(frame.policy.cost_columns)
+    results = merge(prepared.results, assessed, fitted.results, validated, tabulate([_CONSTANT] if is_constant else []))
     return Candidate(request, prepared, fitted, results)

@@ -46,6 +46,10 @@ class ClassEncoding(Frozen):
     shares: tuple[float, ...]
 
     @property
+    def had_gaps(self) -> bool:
+        return self.missing_category is not None
+
+    @property
     def has_pool(self) -> bool:
         return self.pooled != ()
 

@@ -67,9 +67,10 @@ def standings(subject: Subject) -> Table | None:
     if len(deciding := [row for row in rows if row["decides"]]) < 2:
         return None
     figures = {(row["rank"], row["data_role"]): row["value"] for row in rows}
+    roles = dict.fromkeys((*subject.roles, deciding[0]["data_role"]))
     records = [
         {"model": row["rival"], "kind": row["kind"]}
-        | {ROLES[role]: figures.get((row["rank"], role)) for role in subject.roles}
+        | {ROLES.get(role, role): figures.get((row["rank"], role)) for role in roles}
         for row in deciding[:_MOST_STANDINGS]
     ]
     some = f" The best {len(records)} of {len(deciding)} are listed." * (len(records) < len(deciding))

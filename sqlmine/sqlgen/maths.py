@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlglot.expressions import Expr
 
 from sqlmine.sqlgen.binder import sql
-from sqlmine.sqlgen.nodes import literal
+from sqlmine.sqlgen.nodes import Value, case, literal
 
 # Hart's rational approximation of the normal tail (Computer Approximations, 1968), highest power first.
 _HART_NUMERATOR = (
@@ -78,3 +78,15 @@ def polynomial(x: Expr, coefficients: Sequence[float]) -> Expr:
     for coefficient in coefficients[1:]:
         value = sql("$value * $x + $coefficient", value=value, x=x, coefficient=coefficient)
     return value
+
+
+def binned(x: Expr, cuts: Sequence[float], results: Sequence[Value], *, holds_high: bool = False) -> Expr:
+    """The result of the interval that `x` is in, by halving. A cut opens an interval, or else closes one."""
+    below = "$x <= $cut" if holds_high else "$x < $cut"
+
+    def search(first: int, end: int) -> Expr:
+        if (middle := (first + end) // 2) == first:
+            return literal(results[first])
+        return case([(sql(below, x=x, cut=cuts[middle - 1]), search(first, middle))], search(middle, end))
+
+    return case([(sql("$x IS NOT NULL", x=x), search(0, len(results)))])

@@ -11,7 +11,7 @@ from sqlmine.core.results import result, tabulate
 from sqlmine.core.summary import totals
 from sqlmine.core.variables import raw
 from sqlmine.errors import DataError
-from sqlmine.sqlgen import Expr, case, column, lookup, named, sql, statement
+from sqlmine.sqlgen import Expr, column, lookup, named, sql, statement
 from sqlmine.steps.base import Learned, Step, require_target
 
 
@@ -43,14 +43,14 @@ class Balance(Step):
         sizes = before.class_weights
         wanted = {"downsample": min(sizes), "bootstrap": max(sizes), "both": before.weight / len(sizes)}[self.method]
         # A row with a frequency stands for many cases, which should not all come or go together.
-        scaled = lookup(frame.outcome, enumerate(wanted / size for size in sizes))
+        scaled = even = lookup(frame.outcome, enumerate(wanted / size for size in sizes))
         if not frame.is_weighted:
             frame, scaled = replace(frame, relation=_with_copies(frame, round(wanted))), raw("_sqlmine_copies")
-        factor = case([(sql("$role = $train", role=frame.role, train=int(Role.TRAIN)), scaled)], 1.0)
+        # What chooses on validation rows must see the mix that the model learns, or correct both by the priors.
+        factor = lookup(frame.role, [(int(Role.TRAIN), scaled), (int(Role.VALIDATE), even)], 1.0)
         weighted = replace(frame, weight=sql("$w * $factor", w=frame.weight, factor=factor))
         balanced = weighted.where(sql("$factor > 0", factor=factor)).stored()
         after = totals(balanced).class_weights
-        # Whatever chooses on validation rows must see corrected probabilities too.
         policy = frame.policy.model_copy(update={"priors": frame.policy.priors or before.shares})
         return Learned(
             rows=balanced.under(policy),

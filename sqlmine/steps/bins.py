@@ -14,7 +14,8 @@ from sqlmine.core.policy import Policy
 from sqlmine.core.results import result, tabulate
 from sqlmine.core.variables import Variable
 from sqlmine.models.tree import Tree
-from sqlmine.sqlgen import Expr, case, literal, sql
+from sqlmine.sqlgen import Expr, sql
+from sqlmine.sqlgen.maths import binned
 from sqlmine.steps.base import Learned, ReplacingStep, require_target
 from sqlmine.steps.derivation import Derivation, number
 from sqlmine.steps.measures import quantiles, varying
@@ -40,15 +41,7 @@ class Binned(Derivation):
     holds_high: bool  # whether a value on a cut belongs to the bin below
 
     def values(self, plan: Plan, columns: Mapping[str, Expr]) -> list[Expr]:
-        x, levels = columns[self.reads[0]], self.makes[0].levels
-        below = "$x <= $cut" if self.holds_high else "$x < $cut"
-
-        def search(first: int, end: int) -> Expr:
-            if (middle := (first + end) // 2) == first:
-                return literal(levels[first])
-            return case([(sql(below, x=x, cut=self.cuts[middle - 1]), search(first, middle))], search(middle, end))
-
-        return [case([(sql("$x IS NOT NULL", x=x), search(0, len(levels)))])]
+        return [binned(columns[self.reads[0]], self.cuts, self.makes[0].levels, holds_high=self.holds_high)]
 
     def rules(self) -> list[str]:
         return [f"cut at {', '.join(_written(self.cuts))}"]

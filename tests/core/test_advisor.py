@@ -170,3 +170,11 @@ def test_a_logged_targets_prediction_is_held_at_twice_the_largest_training_amoun
         pytest.approx(2 * rows["spend"].max() + 1),
     ]
     assert scored["warnings"].notna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("kind", "options"), [("tree", {}), ("logistic", {"select": "forward"})])
+def test_a_model_that_uses_no_input_says_so(warehouse, kind, options):
+    rows = pd.DataFrame({"x": [0, 0, 1, 1] * 30, "y": [0, 1] * 60})
+    for target, expected in ((rows.y, True), (rows.x ^ (rows.index % 9 == 0), False)):
+        model = warehouse.fit(kind, rows.assign(y=target), target="y", partition="none", **options)
+        assert ("no_inputs" in set(model.result("warnings")["code"])) == expected

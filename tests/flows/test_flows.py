@@ -55,6 +55,17 @@ def test_test_rows_choose_nothing(con, run):
     assert standings.query("data_role == 'test'").sort_values("value")["rival"].iloc[0] == "offer_weak"
 
 
+def test_without_validation_rows_folds_keep_an_overfitted_model_from_winning(warehouse, run):
+    rivals = TOP + "partition: none\nmodels:\n  plain: {kind: logistic}\n"
+    rivals += "  deep: {kind: tree, split: gini, max_depth: 9, leaf_size: 1, subtree: largest}\n"
+    assert run(rivals).stored.kind == "tree"
+    champion = run(rivals + "folds: 2")
+    best = champion.result("comparison").query("decides").iloc[0]
+    assert (best.rival, best.value) == ("offer_plain", metric(champion, "log_loss", "cross-validation"))
+    champion.report("offer.html")
+    assert "lowest log_loss on held-out folds" in Path("offer.html").read_text()
+
+
 def test_profit_or_a_named_metric_ranks(run):
     decisions = "decisions: {mail: {1: 3, 0: -1}, skip: {1: 0, 0: 0}}\n"
     for more, name in (("", "profit"), ("metric: ks", "ks")):

@@ -48,3 +48,14 @@ def test_frequencies_are_reweighted(fit, data):
 def test_an_amount_cannot_be_balanced(fit, data):
     with pytest.raises(DataError, match="interval target"):
         fit(data, {"kind": "balance"}, model="linear", target="spend")
+
+
+def test_early_stopping_judges_validation_rows_in_the_balanced_mix(fit, data):
+    data["role"] = np.where(data.id % 3, "train", "validate")
+    options = {"target": "bought", "inputs": "x", "partition_column": "role", "trees": 1, "learning_rate": 1}
+    model = fit(data, {"kind": "balance"}, model="gradient-boosting", **options)
+    assert model.result("metrics").query("data_role == 'validate' and metric == 'n'").value.item() == 134
+    held, rate = data.query("role == 'validate'"), data.query("role == 'train'").bought.mean()
+    odds = model.score(held).eval("p_1 / p_0").to_numpy() * (1 - rate) / rate
+    losses, weights = np.log1p(np.where(held.bought, 1 / odds, odds)), np.where(held.bought, 1 / rate, 1 / (1 - rate))
+    assert_allclose(model.result("boosted_trees").validation_loss, np.average(losses, weights=weights))

@@ -120,7 +120,7 @@ def test_threads_and_row_order_change_no_bit_of_a_large_sampled_fit(kind):
 @pytest.mark.parametrize("kind", [KIND, "forest"])
 def test_with_nothing_to_split_the_model_is_the_mean(fit, coarse, kind):
     model = fit(kind, coarse, "event", NUMBERS, leaf_size=5000)
-    assert "no_splits" in set(model.result("warnings")["code"])
+    assert "no_inputs" in set(model.result("warnings")["code"])
     assert np.allclose(model.score(coarse)["probability"], coarse["event"].mean())
 
 

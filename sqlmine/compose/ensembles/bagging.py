@@ -1,7 +1,5 @@
 """One model fitted to many bootstrap samples."""
 
-import itertools
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -24,15 +22,12 @@ from sqlmine.core.plan import Plan
 from sqlmine.core.spec import Fitted, Scores, Spec
 from sqlmine.core.summary import totals
 from sqlmine.errors import OptionError
+from sqlmine.models.bootstrap import copies
 from sqlmine.models.tree import Tree
 from sqlmine.sqlgen import Expr, case, literal, lookup, sql, total
 
 _DEEP_TREE = {"max_depth": 14, "leaf_size": 2, "subtree": "largest", "competitors": 1}
 _PSEUDO_MEMBER = 0.5  # its weight, where a real member's is 1
-# The Poisson distribution with mean 1, as the draws below which a row counts 0, 1, 2... times.
-_POISSON_ENDS = [
-    int(2**60 * share) for share in itertools.accumulate(1 / math.e / math.factorial(k) for k in range(12))
-]
 
 
 class Bag(FittedEnsemble):
@@ -100,15 +95,13 @@ def _bootstrap(frame: Frame, purpose: str) -> Frame:
     """Each training row counts a Poisson number of times. A class that would vanish stays as it is."""
     frame = frame.where(sql("$role <> $test", role=frame.role, test=int(Role.TEST)))
     plan = Plan()
-    draw, weight = plan.read("draw", frame.draw(purpose)), plan.read("weight", frame.weight)
-    times = case(((sql("$draw < $end", draw=draw, end=end), float(k)) for k, end in enumerate(_POISSON_ENDS)), 12.0)
-    # A row that stands for w cases varies as their sum would: about w, by the root of w.
-    copies = sql("$w + least($w, sqrt($w)) * ($times - 1)", w=weight, times=times)
+    chance = plan.read("draw", sql("$draw / $end", draw=frame.draw(purpose), end=2.0**60))
+    weight = plan.read("weight", frame.weight)
     is_drawn = plan.read("is_drawn", sql("$role = $train", role=frame.role, train=int(Role.TRAIN)))
     outcome = plan.read("outcome", frame.outcome)
 
     def sample(spared: list[int]) -> Frame:
-        value = lookup(outcome, ((at, weight) for at in spared), case([(is_drawn, copies)], weight))
+        value = lookup(outcome, ((at, weight) for at in spared), case([(is_drawn, copies(weight, chance))], weight))
         drawn = frame.through(plan, weight=plan.define("bootstrap", "copies", value))
         drawn = drawn.where(sql("$weight > 0", weight=drawn.weight)).stored()
         return replace(drawn, roles=frame.roles - {Role.TEST})

@@ -6,8 +6,6 @@ from functools import cached_property
 
 from sqlmine.models.forest.trees import Test
 from sqlmine.models.tree.coding import CodedRows
-from sqlmine.models.tree.inputs import Input
-from sqlmine.prep.encoding import NumberEncoding
 from sqlmine.sqlgen import Expr, sql
 
 MISSING = 0  # the bin of a gap; any other is its code plus 1
@@ -38,7 +36,7 @@ class Cells:
 
     def orderings(self, outputs: int) -> list[int]:
         """For each input, in how many orders its bins are cut: by each output's step, or with gaps first and last."""
-        return [outputs if one.is_nominal else 1 + _has_gaps(one) for one in self.rows.inputs]
+        return [outputs if one.is_nominal else 1 + one.encoding.had_gaps for one in self.rows.inputs]
 
     def words(self, tests: Iterable[Test | None]) -> list[int]:
         """For each test in turn, a bit for each bin, set if it passes."""
@@ -61,8 +59,3 @@ class Cells:
             return sum(2 << level for level in test.levels) if test else 0
         below = (2 << int(test.cut or 0)) - 2
         return (1 << self.width) - 2 - below if test.above or test.cut is None else below
-
-
-def _has_gaps(one: Input) -> bool:
-    encoding = one.encoding
-    return encoding.had_gaps if isinstance(encoding, NumberEncoding) else encoding.missing_category is not None

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from sqlmine.models.forest.trees import Test
-from sqlmine.models.tree.measures import Sums
+from sqlmine.models.tree.measures import SLACK, Sums
 from sqlmine.sqlgen import Expr, literal, sql, total
 
-_SLACK = 1 - 1e-9  # so that fractional weights which add up to a size reach it
 _HEADROOM = 64  # how far samples and scores may swell a sum beyond the training weight
 
 Sum = TypeVar("Sum", float, Expr)
@@ -56,7 +55,7 @@ class Criterion:
 
     def most_gain(self, sums: Sums) -> float:
         """No split of these rows gains more."""
-        if sums[0] < 2 * self.leaf_size * _SLACK:
+        if sums[0] < 2 * self.leaf_size * SLACK:
             return 0.0
         return sum(share * (1 - share / sums[0]) for share in sums[1:]) if self.shares else math.inf
 
@@ -77,7 +76,7 @@ class Criterion:
             "CASE WHEN least($left, $right) >= $size THEN $scores END",
             left=left[0],
             right=right[0],
-            size=self.leaf_size * _SLACK,
+            size=self.leaf_size * SLACK,
             scores=total(sql("$g * $g / ($h + $l2)", g=g, h=h, l2=self.l2) for g, h in pairs),
         )
 

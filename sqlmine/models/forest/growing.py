@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from numpy.random import RandomState
 
-from sqlmine.core.results import Caution, Importance
+from sqlmine.core.results import Importance
 from sqlmine.models.forest.criterion import Found
 from sqlmine.models.forest.members import Members
 from sqlmine.models.forest.options import GroveOptions
@@ -142,13 +142,13 @@ def decoded(tree: Tree, rows: CodedRows) -> Tree:
     return tree._replace(nodes=tuple(test and on_values(test) for test in tree.nodes))
 
 
-def report(inputs: Sequence[Input], splits: Sequence[tuple[str, float]]) -> list[Importance | Caution]:
+def report(inputs: Sequence[Input], splits: Sequence[tuple[str, float]]) -> list[Importance]:
     """From each split's input and gain. As for one tree, importance is the root of a share of the largest total."""
     if not splits:
-        return [Caution("no_splits", None, "No split was found, so all rows score alike. Try a lower --leaf-size.")]
+        return []
     gains, counts = dict.fromkeys((one.name for one in inputs), 0.0), Counter(name for name, _ in splits)
     for name, gain in splits:
         gains[name] += gain
     largest = max(gains.values())
     rows = [Importance(name, math.sqrt(gain / largest), None, counts[name]) for name, gain in gains.items()]
-    return [*sorted(rows, key=lambda row: -row.importance)]
+    return sorted(rows, key=lambda row: -row.importance)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate
 
 from pydantic import Field
 
@@ -12,6 +11,7 @@ from sqlmine.core.plan import Plan
 from sqlmine.core.results import tabulate
 from sqlmine.core.spec import Scores
 from sqlmine.core.summary import totals
+from sqlmine.models.bootstrap import copies
 from sqlmine.models.forest.cells import Cells
 from sqlmine.models.forest.criterion import Criterion
 from sqlmine.models.forest.draws import random_state, salts, uniform
@@ -23,10 +23,9 @@ from sqlmine.models.forest.targets import Targets
 from sqlmine.models.forest.trees import Grove, Tree, inputs_used
 from sqlmine.models.tree.coding import CodedRows
 from sqlmine.models.tree.inputs import Input, learn_inputs
-from sqlmine.sqlgen import Expr, case, column, literal, number_list, sql, statement
+from sqlmine.sqlgen import Expr, column, literal, number_list, sql, statement
 
 _BATCH_ROWS = 500_000  # of all the trees that grow together
-_POISSON = list(accumulate(math.exp(-1) / math.factorial(count) for count in range(9)))
 
 
 class RandomForest(Grove):
@@ -93,7 +92,6 @@ class Forest(GroveOptions):
 
 
 def _bootstraps(rows: CodedRows, salts: list[int], share: float) -> Expr:
-    arms = ((sql("chance < $below", below=below), count) for count, below in enumerate(_POISSON))
     return statement(
         "forest/bootstraps",
         coded=rows.relation,
@@ -101,6 +99,5 @@ def _bootstraps(rows: CodedRows, salts: list[int], share: float) -> Expr:
         trees=len(salts),
         uniform=uniform(column("salt")),
         share=share,
-        poisson=case(arms, len(_POISSON)),
-        weight=rows.weight or literal(1.0),
+        copies=copies(rows.weight or literal(1.0), column("chance")),
     )

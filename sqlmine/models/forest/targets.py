@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from sqlmine.core.frame import Frame
-from sqlmine.core.summary import totals
+from sqlmine.core.summary import outcome_range, totals
 from sqlmine.models.forest.options import outputs
 from sqlmine.sqlgen import Expr, sql
 
@@ -22,6 +22,6 @@ class Targets:
             places = range(outputs(frame))
             indicators = [sql("CAST(outcome = $at AS DOUBLE)", at=at) for at in places]
             return cls(indicators, [float(f"{totals(frame).shares[at]:.9g}") for at in places], 1.0)
-        low, high = frame.engine.row(frame.select([sql("min($y)", y=frame.outcome), sql("max($y)", y=frame.outcome)]))
+        low, high = outcome_range(frame)
         unit = (high - low) or 1.0
         return cls([sql("outcome")], [low + unit * round((totals(frame).mean - low) / unit, 9)], unit)

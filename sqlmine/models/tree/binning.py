@@ -10,7 +10,8 @@ from sqlmine.core.each import for_each
 from sqlmine.core.frame import Frame
 from sqlmine.core.summary import spreads
 from sqlmine.numerics import Array, Indices
-from sqlmine.sqlgen import Expr, case, literal, named, sql, statement
+from sqlmine.sqlgen import Expr, named, sql, statement
+from sqlmine.sqlgen.maths import binned
 
 MOST_BINS = 254
 _CELLS = 8 * MOST_BINS  # of the grid
@@ -72,12 +73,5 @@ def _spans(cells: Array, codes: Indices, crowded: float) -> dict[int, tuple[floa
 
 def _by_quantile(frame: Frame, name: str, most: int) -> Bins:
     spans = sorted(frame.engine.rows(statement("tree/quantile_bins", rows=_rows(frame, name), bins=most)))
-    x = frame.columns[name]
-
-    def search(first: int, end: int) -> Expr:
-        if (middle := (first + end) // 2) == first:
-            return literal(first)
-        return case([(sql("$x < $low", x=x, low=spans[middle][0]), search(first, middle))], search(middle, end))
-
-    code = sql("CAST(CASE WHEN $x IS NOT NULL THEN $code END AS UTINYINT)", x=x, code=search(0, len(spans)))
-    return Bins(code, dict(enumerate(spans)))
+    code = binned(frame.columns[name], [low for low, _ in spans[1:]], range(len(spans)))
+    return Bins(sql("CAST($code AS UTINYINT)", code=code), dict(enumerate(spans)))

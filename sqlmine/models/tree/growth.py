@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlmine.core import progress
 from sqlmine.core.frame import Frame
-from sqlmine.core.summary import totals
+from sqlmine.core.summary import outcome_range, totals
 from sqlmine.errors import OptionError
 from sqlmine.models.tree.binning import MOST_BINS
 from sqlmine.models.tree.candidates import Candidate
@@ -17,7 +17,6 @@ from sqlmine.models.tree.nodes import Split
 from sqlmine.models.tree.options import TreeOptions
 from sqlmine.models.tree.search import Search
 from sqlmine.models.tree.worth import Judge
-from sqlmine.sqlgen import sql
 
 _FOR_CLASSES: dict[str, Callable[[tuple[float, ...]], Measure]] = {
     "chisq": ChiSquare,
@@ -80,7 +79,7 @@ def _measure(options: TreeOptions, frame: Frame) -> Measure:
         )
     if not target.is_interval:
         return _FOR_CLASSES[name](factors)
-    low, high = frame.engine.row(frame.select([sql("min($y)", y=frame.outcome), sql("max($y)", y=frame.outcome)]))
+    low, high = outcome_range(frame)
     return _FOR_AMOUNTS[name](totals(frame).mean, high - low)
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from sqlmine.numerics.tails import chi_square_log_tail, f_log_tail
 from sqlmine.sqlgen import Expr, case, literal, product, sql, total
 
+SLACK = 1 - 1e-9  # so that fractional weights which add up to a size reach it
 Sums = Sequence[float]  # the weight of some rows, then the sum of each statistic
 
 

@@ -6,13 +6,12 @@ from functools import cache, cached_property
 
 from sqlmine.engine import Engine
 from sqlmine.models.tree.candidates import Candidate, collect
-from sqlmine.models.tree.measures import Measure
+from sqlmine.models.tree.measures import SLACK, Measure
 from sqlmine.sqlgen import Expr, all_of, case, column, literal, named, sql, statement, total
 from sqlmine.sqlgen.binder import Bound
 
 MOST_MULTIWAY_PLACES = 100
 MOST_GROUPINGS = 5000
-_SLACK = 1 - 1e-9  # so that fractional weights which add up to a size reach it
 
 
 @cache
@@ -58,7 +57,7 @@ class Search:
             "tree/cells",
             counts=counts,
             is_nominal=self._is_nominal,
-            category_size=size * _SLACK,
+            category_size=size * SLACK,
             order=self._order or column("bin"),
             sums=self._columns("s"),
             summed=self._summed,
@@ -120,7 +119,7 @@ class Search:
         }
         score = self._score(self._columns("s"))
         if self.per_level:
-            best = statement("tree/per_level", leaf_size=self.leaf_size * _SLACK, score=score, **shared)
+            best = statement("tree/per_level", leaf_size=self.leaf_size * SLACK, score=score, **shared)
         else:
             best = statement(
                 "tree/groupings",
@@ -148,7 +147,7 @@ class Search:
         return case([(self._is_large(branch), self.measure.score(branch, self._columns("t")))])
 
     def _is_large(self, branch: Sequence[Expr]) -> Expr:
-        return sql("$n >= $size", n=branch[0], size=self.leaf_size * _SLACK)
+        return sql("$n >= $size", n=branch[0], size=self.leaf_size * SLACK)
 
     @cached_property
     def width(self) -> int:

@@ -6,7 +6,6 @@ from decimal import Decimal
 
 from sqlmine.models.tree.inputs import Input
 from sqlmine.models.tree.nodes import Rule, Split
-from sqlmine.prep.encoding import NumberEncoding
 
 _Span = tuple[float, float]
 _ALL: _Span = (float("-inf"), float("inf"))
@@ -77,8 +76,7 @@ class Wording:
         return next((short for short in shorter if abs(short - cut) < margin * 0.999), cut)
 
     def _text(self, one: Input, condition: _Condition) -> str:
-        encoding, name = one.encoding, one.name
-        had_gaps = encoding.had_gaps if isinstance(encoding, NumberEncoding) else encoding.missing_category is not None
+        had_gaps, name = one.encoding.had_gaps, one.name
         parts = [_span_text(name, span) for span in condition.spans] + _levels_text(one, condition.levels)
         if not condition.missing or (parts and not had_gaps):
             return " or ".join(parts) or "never"
