@@ -39,27 +39,22 @@ def watched(scores: Scores, variables: Sequence[Variable], columns: Mapping[str,
 
 
 def baseline(fitted: Fitted, frame: Frame, scored: Expr | None = None) -> list[Bin]:
-    """Weighted by the priors, so it describes the population that will be scored.
-
-    `scored` spares scoring again, if it is small.
-    """
-    own, is_training = [], sql("role = $train", train=int(Role.TRAIN))
-    if scored and not _share(frame.engine.value(select_from(scored, [sql("count(*)")], is_training))):
-        pairs = watched(Scores(prediction=raw("score")), [], {})
-        own = _bins(frame, pairs, select_from(scored, named({**_lists(pairs), "weight": raw("weight")}), is_training))
-    few, glimpsed = (frame, 1.0) if frame.whole else glimpse(frame, fitted.inputs)  # a lag needs every row
+    """Weighted by the priors, so it describes the population that will be scored. `scored` spares scoring again."""
+    few, share = (frame, 1.0) if frame.whole else glimpse(frame, fitted.inputs)  # a lag needs every row
     plan, weight = Plan(), assessment_weight(few.under(frame.policy))
     columns = read_frame(plan, few, fitted.inputs)
     variables = [variable for variable in (*frame.inputs, *frame.carried) if variable.name in columns]
-    pairs = watched(Scores() if own else fitted.score(plan, columns), variables, columns)
-    outputs, share = {**_lists(pairs), "weight": plan.read("weight", weight)}, _share(totals(frame).rows * glimpsed)
-    rows = plan.query(few.relation, outputs, few.filter(Role.TRAIN, few.glimpsed(share) if share else None))
-    return [*own, *_bins(frame, pairs, rows)]
+    pairs = watched(Scores() if scored else fitted.score(plan, columns), variables, columns)
+    outputs, count = {**_lists(pairs), "weight": plan.read("weight", weight)}, totals(frame).rows * share
+    sample = few.glimpsed(_SAMPLE_ROWS / count) if count > 2 * _SAMPLE_ROWS else None
+    rows = plan.query(few.relation, outputs, few.filter(Role.TRAIN, sample))
+    return [*(_of_scores(frame, scored) if scored else ()), *_bins(frame, pairs, rows)]
 
 
-def _share(rows: float) -> float | None:
-    """To sample, if they are many."""
-    return _SAMPLE_ROWS / rows if rows > 2 * _SAMPLE_ROWS else None
+def _of_scores(frame: Frame, scored: Expr) -> list[Bin]:
+    pairs = watched(Scores(prediction=raw("score")), [], {})
+    cells = statement("monitor/score_cells", scored=scored, train=int(Role.TRAIN))
+    return _bins(frame, pairs, select_from(cells, named({**_lists(pairs), "weight": raw("weight")})))
 
 
 def _lists(pairs: Sequence[tuple[Variable, Expr]]) -> dict[str, Expr]:
