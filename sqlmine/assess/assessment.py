@@ -15,7 +15,7 @@ from sqlmine.core.frame import Frame, Role
 from sqlmine.core.results import Metric, Results, tabulate
 from sqlmine.core.spec import Fitted
 from sqlmine.decide.decided import Decided
-from sqlmine.sqlgen import Expr, statement
+from sqlmine.sqlgen import Expr
 
 
 def assess(
@@ -28,10 +28,9 @@ def assess(
     progress("Assessing")
     engine = frame.engine
     with engine.scratch_scope():
-        query = scored_rows(fitted, frame)
+        query = scored_rows(fitted, frame, may_merge=True)
         has_leaves = any(output.alias_or_name == "leaf" for output in query.expressions)
-        are_few = has_leaves and not (frame.target.is_interval or frame.policy.cost_columns)
-        scored = engine.scratch(statement("assess/alike", scored=query) if are_few else query)
+        scored = engine.scratch(query)
         rows: list[tuple[Any, ...]] = [*error_metrics(frame, scored), *gains(engine, scored, bins)]
         if not frame.target.is_interval:
             rows += [*roc(engine, scored), *confusion(frame, scored), *false_certainties(frame, scored)]

@@ -9,15 +9,17 @@ from sqlmine.decide.formulas import costs_of, payoffs
 from sqlmine.sqlgen import Expr, column, lookup, sql, total
 
 
-def scored_rows(fitted: Fitted, frame: Frame, role: Role | None = None) -> Expr:
+def scored_rows(fitted: Fitted, frame: Frame, role: Role | None = None, *, may_merge: bool = False) -> Expr:
     """Columns role, weight, outcome and score; for a class target the last two concern the event.
 
     The weight includes the frame's priors. `fitted` must follow the frame's policy: see `under_policy`.
+    With `may_merge`, the rows of a leaf that have the same class and role are one.
     """
     plan = Plan()
+    weight = plan.read("weight", assessment_weight(frame))  # first, so that no input takes the name
     columns = read_frame(plan, frame, fitted.inputs)
     scores, actual = fitted.score(plan, columns), plan.read("actual", frame.outcome)
-    outputs = {"role": plan.read("role", frame.role), "weight": plan.read("weight", assessment_weight(frame))}
+    outputs = {"role": plan.read("role", frame.role), "weight": weight}
     if scores.prediction is not None:
         outputs |= {"outcome": actual, "score": scores.prediction}
     else:
@@ -37,6 +39,8 @@ def scored_rows(fitted: Fitted, frame: Frame, role: Role | None = None) -> Expr:
         }
     if "leaf" in scores.extras:
         outputs["leaf"] = scores.extras["leaf"]
+        if may_merge and not (frame.target.is_interval or frame.policy.cost_columns):
+            plan.merge_rows(after=outputs["leaf"])
     query = plan.query(frame.relation, outputs, frame.filter(role))
     return (
         query

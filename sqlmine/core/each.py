@@ -1,7 +1,7 @@
 """One query of a frame's training rows, for each of many inputs."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from sqlglot import exp
@@ -45,10 +45,9 @@ def _by_row(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]
 
 def _by_column(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]) -> list[Expr]:
     """DuckDB is quickest with a query for each input. They share the work of picking the rows, if there is any."""
-    values = [named({"input": at, "weight": frame.weight, **own}) for at, own in enumerate(inputs)]
+    parts = by_statement([named({"input": at, "weight": frame.weight, **own}) for at, own in enumerate(inputs)])
     if frame.filter(Role.TRAIN) is None or statement_text(name).count("FROM $rows") > 1:
-        queries = [statement(name, rows=frame.select(own), **bound) for own in values]
-        return list(map(union_all, _dealt(queries, QUERIES_PER_STATEMENT)))
+        return [union_all([statement(name, rows=frame.select(own), **bound) for own in part]) for part in parts]
 
     def shared(heap: Sequence[list[Expr]]) -> Expr:
         read = (found for own in heap for value in own for found in value.find_all(exp.Column) if found.table == ROW)
@@ -57,23 +56,24 @@ def _by_column(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bou
     def query(own: list[Expr]) -> Expr:
         return statement(name, rows=select_from(table("shared"), own), **bound)
 
-    return list(in_shared_scans(values, shared, query))
+    return [in_shared_scans(part, shared, query) for part in parts]
+
+
+def by_statement(items: Sequence[_Item]) -> list[Sequence[_Item]]:
+    """As many as one statement should have queries."""
+    return _dealt(items, QUERIES_PER_STATEMENT)
 
 
 def in_shared_scans(
-    items: Sequence[_Item], shared: Callable[[Sequence[_Item]], Expr], query: Callable[[_Item], Expr], scans: int = 1
-) -> Iterator[Expr]:
-    """Statements that together give each item's `query` of the rows `shared`, which serve a heap of items at a time.
+    items: Sequence[_Item], shared: Callable[[Sequence[_Item]], Expr], query: Callable[[_Item], Expr], threads: int = 1
+) -> Expr:
+    """The union of each item's `query` of the rows `shared`, which serve a heap of items at a time.
 
-    A statement has a multiple of `scans` heaps, to busy that many threads with scans that take only one.
+    If a scan can use only one of the `threads`, each gets as many heaps.
     """
-    for part in _dealt(items, QUERIES_PER_STATEMENT):
-        yield union_all(
-            [
-                statement("profile/shared", rows=shared(heap), queries=union_all(list(map(query, heap))))
-                for heap in _dealt(part, _QUERIES_PER_SCAN, scans)
-            ]
-        )
+    heaps = _dealt(items, _QUERIES_PER_SCAN, threads)
+    scans = (statement("profile/shared", rows=shared(own), queries=union_all(list(map(query, own)))) for own in heaps)
+    return union_all(list(scans))
 
 
 def _dealt(items: Sequence[_Item], most: int, multiple: int = 1) -> list[Sequence[_Item]]:

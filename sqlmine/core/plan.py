@@ -8,7 +8,20 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from sqlmine.core.variables import ROW
-from sqlmine.sqlgen import Expr, Value, any_of, case, column, identifier, literal, named, number_rows, sql, table
+from sqlmine.sqlgen import (
+    Expr,
+    Value,
+    any_of,
+    case,
+    column,
+    identifier,
+    literal,
+    named,
+    number_rows,
+    sql,
+    statement,
+    table,
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,7 @@ class Plan:
         self._flags: dict[str, list[Expr]] = {}
         self._tables: dict[str, Expr] = {}
         self._originals: Mapping[str, str] = {}
+        self._merged_after: str | None = None
 
     def read(self, name: str, value: Expr) -> Expr:
         """Name an expression over the source's own columns."""
@@ -91,6 +105,10 @@ class Plan:
             return sql("CAST(NULL AS VARCHAR)")
         messages = [case([(any_of(dict.fromkeys(when)), text)]) for text, when in self._flags.items()]
         return sql("nullif(concat_ws('; ', $messages), '')", messages=messages)
+
+    def merge_rows(self, after: Expr) -> None:
+        """Once the value `after` is known, rows that differ in nothing still needed but `weight` become one."""
+        self._merged_after = after.name
 
     def query(self, source: Expr, outputs: Mapping[str, Value], where: Expr | None = None) -> Expr:
         """A SELECT of `outputs`, one row for each row of `source` that meets `where`."""
@@ -140,6 +158,8 @@ class Plan:
                 body = sql("SELECT $values FROM $last", values=values, last=table(ctes[-1].alias))
             else:
                 body = select_from(source, values, where)
+            if any(value.alias == self._merged_after for value in values):
+                body = statement("assess/alike", scored=body)
             ctes.append(exp.CTE(this=body, alias=exp.TableAlias(this=identifier(names.like(stage)))))
         final = sql("SELECT $outputs FROM $last", outputs=outputs, last=table(ctes[-1].alias))
         read = {found.name for cte in ctes[1:] for found in cte.find_all(exp.Table)} if self._tables else ()

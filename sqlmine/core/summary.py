@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, TypeVar
 
 from sqlmine.core.each import for_each
@@ -14,7 +13,8 @@ MOST_LEVELS = 20_000  # listed for one input; any rarer ones are only counted
 GLIMPSED_ROWS = 40_000
 BRACKET_HALF_WIDTH = 2 / math.sqrt(GLIMPSED_ROWS)  # four standard errors of a sample quantile
 
-_INPUTS_PER_SCAN = 250  # planning takes quadratic time in the aggregates of one query
+_AGGREGATES_PER_SCAN = 500  # planning takes quadratic time in the aggregates of one query
+_ENDS, _PRESENT = "min($x), max($x)", "count($x)"
 _Fact = TypeVar("_Fact")
 
 
@@ -33,19 +33,23 @@ class Totals:
 
 
 @dataclass(frozen=True)
-class Spread:
+class Extent:
     """An interval input. The figures are None if it is never present."""
 
-    present: int
     minimum: float
     maximum: float
-    mean: float
-    weight: float  # of the rows where it is present
+    present: int
 
     @property
     def varies(self) -> bool:
         """By more than rounding errors."""
         return bool(self.present) and self.maximum - self.minimum > 1e-12 * abs(self.maximum)
+
+
+@dataclass(frozen=True)
+class Spread(Extent):
+    mean: float
+    weight: float  # of the rows where it is present
 
 
 @dataclass(frozen=True)
@@ -86,28 +90,35 @@ def degrees(weight: float) -> float:
     return max(weight - 1, weight / 2)
 
 
+def extents(frame: Frame, names: Sequence[str]) -> dict[str, Extent]:
+    """Quicker than `spreads`: a database may know them without reading the values."""
+    found = _figures(frame, names, _ENDS, _PRESENT)
+    return {name: Extent(low, high, int(present)) for name, (low, high, present) in found.items()}
+
+
 def spreads(frame: Frame, names: Sequence[str]) -> dict[str, Spread]:
-    ends, sums = "min($x), max($x)", "count($x), avg($x), count($x)"
-    if frame.is_weighted:
-        present = "sum(CASE WHEN $x IS NOT NULL THEN $w END)"
-        sums = f"count($x), sum($w * $x) / {present}, {present}"
+    weight = "sum(CASE WHEN $x IS NOT NULL THEN $w END)"
+    means = (f"sum($w * $x) / {weight}", weight) if frame.is_weighted else ("avg($x)", _PRESENT)
+    found = _figures(frame, names, _ENDS, _PRESENT, *means)
+    return {name: Spread(low, high, int(present), *rest) for name, (low, high, present, *rest) in found.items()}
+
+
+def _figures(frame: Frame, names: Sequence[str], *aggregates: str) -> dict[str, list[float]]:
+    """For each input, the values of these aggregates of $x and $w."""
+    new = [one for one in dict.fromkeys(aggregates) if any((one, name) not in frame.known for name in names)]
     # DuckDB knows a whole table's least and greatest values without a scan, if nothing else is asked with them.
     is_whole = frame.engine.is_embedded and frame.filter(Role.TRAIN) is None
-    parts = [ends, sums] if is_whole else [f"{ends}, {sums}"]
-
-    def figures(part: str, new: Sequence[str]) -> list[list[float]]:
-        weight = {"w": frame.weight} if "$w" in part else {}
-        return _aggregated(frame, [sql(f"[{part}]", x=frame.columns[name], **weight) for name in new])
-
-    def measure(new: list[str]) -> list[Spread]:
-        rows = (chain(*own) for own in zip(*(figures(part, new) for part in parts), strict=True))
-        return [Spread(int(present), low, high, mean, weight) for low, high, present, mean, weight in rows]
-
-    return _remembered(frame, "spread", names, measure)
+    for scan in ([one for one in new if (is_whole and one == _ENDS) == alone] for alone in (True, False)):
+        wanted = [(one, name) for name in names for one in scan if (one, name) not in frame.known]
+        lists = [
+            sql(f"[{one}]", x=frame.columns[name], **{"w": frame.weight} if "$w" in one else {}) for one, name in wanted
+        ]
+        frame.known.update(zip(wanted, _aggregated(frame, lists), strict=True))
+    return {name: [x for one in aggregates for x in frame.known[one, name]] for name in names}
 
 
 def _aggregated(frame: Frame, aggregates: Sequence[Expr]) -> list[Any]:
-    groups = (aggregates[at : at + _INPUTS_PER_SCAN] for at in range(0, len(aggregates), _INPUTS_PER_SCAN))
+    groups = (aggregates[at : at + _AGGREGATES_PER_SCAN] for at in range(0, len(aggregates), _AGGREGATES_PER_SCAN))
     return [value for group in groups for value in frame.engine.row(frame.select(group))]
 
 

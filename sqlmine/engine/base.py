@@ -154,8 +154,8 @@ class Engine(ABC):
             self._released.add(scratch)
             self._drop_scratch(scratch)
 
-    def in_parts(self, scratch: Table, parts: int) -> Expr:
-        """The same rows, for up to that many threads to share."""
+    def in_parts(self, scratch: Table, cells: int) -> Expr:
+        """The same rows, for threads to share the work on so many cells."""
         return scratch
 
     def numbers_rows(self, relation: Expr) -> bool:

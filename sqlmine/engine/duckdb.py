@@ -45,6 +45,7 @@ _FAMILIES: dict[TypeFamily, str] = {
     "temporal": r"DATE|TIME.*|INTERVAL",
 }
 
+_PART_CELLS = 200_000  # fewer are not worth a thread of their own
 _LONG_WHOLE_NUMBERS = r"U?HUGEINT|DECIMAL\((1[6-9]|[23]\d), ?0\)"
 
 # Generated SQL relies on these. A caller's own values are put back when the job ends.
@@ -134,9 +135,10 @@ class DuckDB(Engine):
     def delete(self, changed: Table, where: Expr) -> None:
         self.run(sql("DELETE FROM $rows WHERE $where", rows=changed, where=where))
 
-    def in_parts(self, scratch: Table, parts: int) -> Expr:
+    def in_parts(self, scratch: Table, cells: int) -> Expr:
         """DuckDB gives a short table to one thread, but shares out the members of a union."""
-        parts, part = min(parts, self.threads, 8), "SELECT * FROM $rows AS whole WHERE (rowid // 2048) % $parts = $at"
+        parts = min(cells // _PART_CELLS, self.threads, 8)
+        part = "SELECT * FROM $rows AS whole WHERE (rowid // 2048) % $parts = $at"
         return union_all([sql(part, rows=scratch, parts=parts, at=at) for at in range(parts)]) if parts > 1 else scratch
 
     def numbers_rows(self, relation: Expr) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlmine.core.frame import Frame, Role
 from sqlmine.core.results import result
-from sqlmine.core.summary import Spread, Tally, spreads, tallies, totals
+from sqlmine.core.summary import Extent, Tally, extents, tallies, totals
 from sqlmine.core.variables import LARGEST, Variable, as_double, raw, without_nan
 from sqlmine.errors import DataError, listing
 from sqlmine.prep.setup import Setup
@@ -49,12 +49,12 @@ def advise(
         frame = _checked(with_inputs(frame, _few_valued_as_nominal(frame, setup.nominal_below)))
     reasons = {} if setup.inputs else _long_texts(frame)
     frame = frame.keeping([variable for variable in frame.inputs if variable.name not in reasons])
-    numbers = spreads(frame, [v.name for v in frame.inputs if v.is_interval])
+    numbers = extents(frame, [v.name for v in frame.inputs if v.is_interval])
     classes = tallies(frame, [v.name for v in frame.inputs if not v.is_interval])
     rows, weight = totals(frame).rows, totals(frame).weight
     for variable in frame.inputs:
         facts = numbers.get(variable.name) or classes[variable.name]
-        if isinstance(facts, Spread):
+        if isinstance(facts, Extent):
             missing, constant = 1 - facts.present / rows, facts.minimum == facts.maximum
         else:
             missing, constant = facts.missing / weight if facts.distinct else 1, facts.distinct == 1
@@ -82,9 +82,9 @@ def _long_texts(frame: Frame) -> dict[str, str]:
 def _checked(frame: Frame) -> Frame:
     """Refuse infinities, and make NaN missing in the columns that have any."""
     names = [v.name for v in frame.inputs if v.is_interval]
-    if with_nan := [name for name, s in spreads(frame, names).items() if s.present and math.isnan(s.maximum)]:
+    if with_nan := [name for name, s in extents(frame, names).items() if s.present and math.isnan(s.maximum)]:
         frame = with_inputs(frame, frame.inputs, with_nan)
-    found = spreads(frame, names).items()
+    found = extents(frame, names).items()
     if vast := [name for name, s in found if s.present and max(-s.minimum, s.maximum) >= LARGEST]:
         raise DataError(
             f"There are infinite values (or beyond {LARGEST:g}) in {listing(vast)}. "
@@ -100,7 +100,7 @@ def _few_valued_as_nominal(frame: Frame, limit: int) -> list[Variable]:
     return [v.model_copy(update={"level": "nominal"}) if v.name in few else v for v in frame.inputs]
 
 
-def _is_identifier(frame: Frame, variable: Variable, facts: Spread | Tally, source_rows: int) -> bool:
+def _is_identifier(frame: Frame, variable: Variable, facts: Extent | Tally, source_rows: int) -> bool:
     rows = totals(frame).rows
     if isinstance(facts, Tally):
         if not _IDENTIFIER_ROWS < facts.distinct <= rows or (facts.distinct < rows and not facts.missing):

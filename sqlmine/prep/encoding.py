@@ -118,10 +118,13 @@ def learn_encodings(frame: Frame, impute: Impute, max_levels: int) -> list[Encod
         for name, spread in numbers.items()
         if spread.present
     }
-    for name, tally in tallies(frame, [v.name for v in frame.inputs if not v.is_interval]).items():
-        if tally.distinct:
-            encodings[name] = _class_encoding(name, tally, counts.weight, impute, max_levels)
+    encodings |= class_encodings(frame, impute, max_levels)
     return [encodings[v.name] for v in frame.inputs if v.name in encodings]
+
+
+def class_encodings(frame: Frame, impute: Impute, max_levels: int) -> dict[str, ClassEncoding]:
+    found, total = tallies(frame, [v.name for v in frame.inputs if not v.is_interval]).items(), totals(frame).weight
+    return {name: _class_encoding(name, tally, total, impute, max_levels) for name, tally in found if tally.distinct}
 
 
 def _class_encoding(name: str, tally: Tally, total: float, impute: Impute, max_levels: int) -> ClassEncoding:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sqlmine.core.frame import Frame
-from sqlmine.core.summary import spreads, totals
+from sqlmine.core.summary import extents, totals
 from sqlmine.core.variables import raw
 from sqlmine.sqlgen import literal, named, sql, statement
 
@@ -36,7 +36,7 @@ def merged(frame: Frame) -> Frame:
 
 
 def _may_repeat(frame: Frame) -> bool:
-    found = spreads(frame, [variable.name for variable in frame.inputs if variable.is_interval]).values()
+    found = extents(frame, [variable.name for variable in frame.inputs if variable.is_interval]).values()
     return all(
         not s.present or (s.minimum % 1 == s.maximum % 1 == 0 and s.maximum - s.minimum <= _WIDEST_CODE) for s in found
     )

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from sqlmine.engine.repeating import repeated
 from sqlmine.models.forest.cells import Cells
 from sqlmine.models.forest.criterion import Found
-from sqlmine.models.forest.repeating import repeated
 from sqlmine.models.tree.counting import with_remainders
 from sqlmine.models.tree.measures import Sums
 from sqlmine.sqlgen import Expr, column, named, number_list, sql, statement
 
-_PART_CELLS = 200_000  # fewer are not worth a thread of their own
 _FEWEST_TO_SUBTRACT = 1_000_000  # cells: fewer are counted sooner than their sums are stored
 
 
@@ -38,7 +37,7 @@ class Members:
         self._table = self.engine.scratch(sql("SELECT $values FROM $source AS drawn", values=values, source=source))
         self._places = {self._cells.rows.inputs[at].name: place for place, at in enumerate(inputs, start=1)}
         self._size = rows * len(inputs)
-        self._parts = self.engine.in_parts(self._table, self._size // _PART_CELLS)
+        self._parts = self.engine.in_parts(self._table, self._size)
         self._parents: Expr | None = None  # the last level's counts, if they are kept
         self._heirs: dict[int, int] = {}  # the uncounted child, by its sibling and by minus its parent
         query = "SELECT node, $summed FROM $members AS members GROUP BY node"

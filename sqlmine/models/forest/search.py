@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from sqlmine.engine.repeating import repeated
 from sqlmine.models.forest.cells import MISSING, Cells
 from sqlmine.models.forest.criterion import Criterion, Found
-from sqlmine.models.forest.repeating import repeated
 from sqlmine.models.forest.trees import Test
 from sqlmine.models.tree.measures import Sums
 from sqlmine.sqlgen import Expr, column, named, number_list, sql, statement

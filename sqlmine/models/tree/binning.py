@@ -8,7 +8,7 @@ import numpy as np
 
 from sqlmine.core.each import for_each
 from sqlmine.core.frame import Frame
-from sqlmine.core.summary import spreads
+from sqlmine.core.summary import extents
 from sqlmine.numerics import Array, Indices
 from sqlmine.sqlgen import Expr, named, sql, statement
 from sqlmine.sqlgen.maths import binned
@@ -28,7 +28,7 @@ class Bins:
 
 def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]:
     """Each input gets the quickest coding that is fine enough: even widths, a look-up by cell, or comparisons."""
-    ranges = spreads(frame, names)
+    ranges = extents(frame, names)
     cells = {name: _cell(frame.columns[name], ranges[name].minimum, ranges[name].maximum) for name in names}
     values = [{"x": frame.columns[name], "cell": cell} for name, cell in cells.items()]
     grids = for_each(frame, values, "tree/grid", weight=sql("sum(weight)" if frame.is_weighted else "count(*)"))
@@ -56,8 +56,13 @@ def _on_grid(cell: Expr, cells: Array, most: int) -> Bins | None:
     shares = (weights.cumsum() - weights / 2) / weights.sum()
     codes = np.minimum(most * shares, most - 1).astype(int) if len(cells) > most else np.arange(len(cells))
     if spans := _spans(cells, codes, crowded):
-        listed = str(codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))].tolist())  # text parses faster
-        return Bins(sql("(CAST($listed AS UTINYINT[]))[$cell + 1]", listed=listed, cell=cell), spans)
+        by_cell = codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))]
+        # DuckDB rebuilds a constant list for every 2,048 rows, so the long tail of the last bin is left out of it.
+        listed = str(by_cell[: by_cell.argmax() + 1].tolist())  # text parses faster
+        code = (
+            "coalesce((CAST($listed AS UTINYINT[]))[$cell + 1], CASE WHEN $cell >= 0 THEN CAST($last AS UTINYINT) END)"
+        )
+        return Bins(sql(code, listed=listed, cell=cell, last=int(codes[-1])), spans)
     return None
 
 

@@ -28,6 +28,7 @@ class CodedRows:
     classes: int  # how many values the outcome takes, from 0; none for an amount
     weight: Expr | None
     least_weight: float
+    count: int
 
     @classmethod
     def of(
@@ -41,8 +42,10 @@ class CodedRows:
         if frame.is_weighted:
             values["weight"] = frame.weight
         relation = frame.engine.scratch(frame.select(named({**values, **(beside or {})})))
-        weight = column("weight") if frame.is_weighted else None
-        return cls(frame.engine, relation, inputs, bins, column("outcome"), classes, weight, totals(frame).least_weight)
+        weight, counts = column("weight") if frame.is_weighted else None, totals(frame)
+        return cls(
+            frame.engine, relation, inputs, bins, column("outcome"), classes, weight, counts.least_weight, counts.rows
+        )
 
     @cached_property
     def columns(self) -> dict[str, Expr]:

@@ -1,67 +1,91 @@
 """The sums of every node, input and bin of one level of a tree."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 
-from sqlmine.core.each import in_shared_scans
+from sqlmine.core.each import by_statement, in_shared_scans
+from sqlmine.engine.repeating import repeated
 from sqlmine.models.tree.coding import CodedRows, narrow
 from sqlmine.sqlgen import Expr, column, named, product, sql, statement, union_all
 
 MOST_KEYS = 2**20
-_SHARED_BITS = 10
-Statistics = Callable[[Expr], Sequence[Expr]]  # a row's figures, from its outcome
+_SHARED_BITS = 11
 
 
-def count(rows: CodedRows, node: Expr, statistics: Statistics, nodes: int = MOST_KEYS) -> Expr:
-    """A query of node, input, bin, s0 (the weight), s1... It leaves out the rows whose `node` is NULL.
+@dataclass(frozen=True)
+class Counter:
+    rows: CodedRows
+    statistics: Callable[[Expr], Sequence[Expr]]  # a row's figures, from its outcome
 
-    `node` is below `nodes`: the fewer they are, the less there is to scan.
-    It may read scratch tables, so use it within the caller's scope.
-    """
-    if rows.bins is None or not rows.engine.is_embedded:
-        return _by_value(rows, node, statistics(rows.outcome))
-    if not rows.classes:
-        counts = _by_bin(rows, narrow(node, nodes), statistics(rows.outcome))
-        return sql("SELECT key AS node, * EXCLUDE (key) FROM $counts AS counts", counts=counts)
-    # Counting each class's rows is quicker than summing their figures.
-    key = sql("$node * $classes + $outcome", node=node, classes=rows.classes, outcome=rows.outcome)
-    key = narrow(key, nodes * rows.classes)
-    summed = _summed(_weighted(column("s0"), statistics(column("class"))), counted=False)
-    return statement("tree/counts_by_class", counts=_by_bin(rows, key, []), classes=rows.classes, summed=summed)
+    def count(self, node: Expr, nodes: int = MOST_KEYS) -> Expr:
+        """A query of node, input, bin, s0 (the weight), s1... It leaves out the rows whose `node` is NULL.
 
+        `node` is below `nodes`: the fewer they are, the less there is to scan.
+        It may read scratch tables, so use it within the caller's scope.
+        """
+        rows = self.rows
+        if rows.bins is None or not rows.engine.is_embedded:
+            return self._by_value(node)
+        if not rows.classes:
+            counts = self._by_bin(narrow(node, nodes))
+            return sql("SELECT key AS node, * EXCLUDE (key) FROM $counts AS counts", counts=counts)
+        key = sql("$node * $classes + $outcome", node=node, classes=rows.classes, outcome=rows.outcome)
+        counts = self._by_bin(narrow(key, nodes * rows.classes))
+        summed = _summed(_weighted(column("s0"), self.statistics(column("class"))), counted=False)
+        return statement("tree/counts_by_class", counts=counts, classes=rows.classes, summed=summed)
 
-def _by_value(rows: CodedRows, node: Expr, statistics: Sequence[Expr]) -> Expr:
-    bins, (figures, summed) = list(rows.columns.values()), _figures(rows, statistics)
-    values = [*named({"node": node}), *figures]
-    return statement(
-        "tree/counts_by_value", coded=rows.relation, values=values, bins=bins, count=len(bins), summed=summed
-    )
+    def _by_value(self, node: Expr) -> Expr:
+        rows, bins = self.rows, list(self.rows.columns.values())
+        figures, summed = _figures(rows, self.statistics(rows.outcome))
+        return statement(
+            "tree/counts_by_value",
+            coded=rows.engine.in_parts(rows.relation, rows.count * len(bins)),
+            values=[*named({"node": node}), *figures],
+            bins=bins,
+            count=len(bins),
+            summed=summed,
+        )
 
+    def _by_bin(self, key: Expr) -> Expr:
+        engine, values = self.rows.engine, [*named({"key": key}), *self._binned_figures[0]]
+        routes = engine.scratch(sql("SELECT $values FROM $coded AS coded", values=values, coded=self.rows.relation))
+        parts = [engine.scratch(sql("FROM $part AS part", part=scans(routes=routes))) for scans in self._statements]
+        engine.release(routes)
+        return union_all([sql("FROM $part", part=part) for part in parts])
 
-def _by_bin(rows: CodedRows, key: Expr, statistics: Sequence[Expr]) -> Expr:
-    figures, summed = _figures(rows, statistics)
-    values = [*named({"key": key}), *figures]
-    routes = rows.engine.scratch(sql("SELECT $values FROM $coded AS coded", values=values, coded=rows.relation))
-    codes, again = list(rows.columns.values()), _summed([column(one.alias) for one in summed], counted=False)
+    @cached_property
+    def _binned_figures(self) -> tuple[list[Expr], list[Expr]]:
+        """Counting each class's rows is quicker than summing their figures."""
+        return _figures(self.rows, [] if self.rows.classes else self.statistics(self.rows.outcome))
 
-    def counted(inputs: list[int]) -> Expr:
-        bins = [codes[at] for at in inputs]
-        if len(inputs) == 1:
-            return statement("tree/counts_by_bin", input=inputs[0], bin=bins[0], summed=summed)
-        return statement("tree/counts_by_bins", inputs=inputs, bins=bins, summed=summed, summed_again=again)
+    @cached_property
+    def _statements(self) -> list[Callable[..., Expr]]:
+        parts = by_statement(_counted_together(self.rows))
+        return [repeated(self.rows.engine, partial(self._scans, part)) for part in parts]
 
-    def routed(groups: Sequence[list[int]]) -> Expr:
-        bins = [codes[at] for inputs in groups for at in inputs]
-        return statement("tree/routed", coded=rows.relation, routes=routes, bins=bins)
+    def _scans(self, groups: Sequence[list[int]], routes: Expr) -> Expr:
+        codes, summed = list(self.rows.columns.values()), self._binned_figures[1]
+        again = _summed([column(one.alias) for one in summed], counted=False)
 
-    parts = map(rows.engine.scratch, in_shared_scans(_counted_together(rows), routed, counted, rows.engine.threads))
-    counts = union_all([sql("FROM $part", part=part) for part in parts])
-    rows.engine.release(routes)
-    return counts
+        def routed(heap: Sequence[list[int]]) -> Expr:
+            bins = [codes[at] for inputs in heap for at in inputs]
+            return statement("tree/routed", coded=self.rows.relation, routes=routes, bins=bins)
+
+        def counted(inputs: list[int]) -> Expr:
+            bins = [codes[at] for at in inputs]
+            if len(inputs) == 1:
+                return statement("tree/counts_by_bin", input=inputs[0], bin=bins[0], summed=summed)
+            return statement("tree/counts_by_bins", inputs=inputs, bins=bins, summed=summed, summed_again=again)
+
+        return in_shared_scans(groups, routed, counted, self.rows.engine.threads)
 
 
 def _counted_together(rows: CodedRows) -> list[list[int]]:
     """The positions of the inputs. Those with few levels share a scan, while their codes still index one array."""
-    bits = {at: len(one.levels).bit_length() or _SHARED_BITS for at, one in enumerate(rows.inputs)}
+    bits = {
+        at: (len(one.levels) + 1).bit_length() if one.levels else _SHARED_BITS for at, one in enumerate(rows.inputs)
+    }
     groups: list[list[int]] = []
     for at in sorted(bits, key=bits.__getitem__):
         if not groups or sum(map(bits.__getitem__, groups[-1])) + bits[at] > _SHARED_BITS:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from sqlmine.core import progress
 from sqlmine.errors import FitError
 from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
-from sqlmine.models.tree.counting import count, with_remainders
+from sqlmine.models.tree.counting import Counter, with_remainders
 from sqlmine.models.tree.nodes import Shape, Split
 from sqlmine.models.tree.search import Search
 from sqlmine.models.tree.surrogates import Surrogate, find_surrogates
@@ -55,9 +56,13 @@ class Grower:
             return Split(rule=rule, missing=_first_least(distances))
         return Split(rule=rule, missing=_largest(candidate))
 
+    @cached_property
+    def _counter(self) -> Counter:
+        return Counter(self.rows, self.search.measure.statistics)
+
     def _counts(self, shape: Shape, parents: Mapping[int, Candidate], parent_counts: Expr | None) -> Expr:
         """With bins, the largest child of each parent is not counted: it has what its siblings leave."""
-        rows, statistics = self.rows, self.search.measure.statistics
+        rows = self.rows
         heirs: dict[int, int] = {}
         if rows.bins is not None:
             for parent, candidate in parents.items():
@@ -66,7 +71,7 @@ class Grower:
                 heirs |= {node: heir for node in (parent, *children) if node != heir}
         level = {child for parent in parents for child in shape.nodes[parent].children} or {0}
         node = shape.route(rows.columns, {at: at for at in level - set(heirs.values())})
-        counts = count(rows, node, statistics, len(shape.nodes))
+        counts = self._counter.count(node, len(shape.nodes))
         if heirs and parent_counts is not None:
             counts = with_remainders(rows, parent_counts, counts, heirs, self.search.width)
         return counts if rows.bins is None else rows.engine.scratch(counts)

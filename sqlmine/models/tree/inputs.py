@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from sqlmine.core.frame import Frame
 from sqlmine.core.plan import Plan
-from sqlmine.core.summary import tallies
+from sqlmine.core.summary import extents, tallies, totals
 from sqlmine.core.variables import Variable
 from sqlmine.errors import DataError, OptionError, listing
 from sqlmine.options import Frozen, find_name, resolve_name, split_list
-from sqlmine.prep.encoding import OTHER, ClassEncoding, NumberEncoding, learn_encodings
+from sqlmine.prep.encoding import OTHER, ClassEncoding, Encoding, NumberEncoding, class_encodings
 from sqlmine.sqlgen import Expr, case, one_of
 
 
@@ -61,8 +61,19 @@ def learn_inputs(frame: Frame, max_levels: int, ordinal: Mapping[str, Sequence[s
         Input(encoding=_in_order(encoding, orders[encoding.name]), ordinal=True)
         if isinstance(encoding, ClassEncoding) and orders.get(encoding.name)
         else Input(encoding=encoding)
-        for encoding in learn_encodings(frame, "none", max_levels)
+        for encoding in _encodings(frame, max_levels)
     ]
+
+
+def _encodings(frame: Frame, max_levels: int) -> list[Encoding]:
+    """One for each input that training rows have any value of. A tree fills no gap, so it needs no mean."""
+    found: dict[str, Encoding] = {
+        name: NumberEncoding(name=name, fill=0, had_gaps=extent.present < totals(frame).rows, has_indicator=False)
+        for name, extent in extents(frame, [v.name for v in frame.inputs if v.is_interval]).items()
+        if extent.present
+    }
+    found |= class_encodings(frame, "none", max_levels)
+    return [found[v.name] for v in frame.inputs if v.name in found]
 
 
 def _order(frame: Frame, variable: Variable, declared: Sequence[str]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
-from sqlmine.models.tree.counting import count
+from sqlmine.models.tree.counting import Counter
 from sqlmine.models.tree.measures import ClassificationError
 from sqlmine.models.tree.nodes import Rule, Shape, Split
 from sqlmine.models.tree.search import Search
@@ -28,7 +28,7 @@ def find_surrogates(
     measure = ClassificationError((1.0,) * max(splits[node].branches for node in rules))
     branch = shape.route(rows.columns, {node: rule.branch(rows.columns[rule.input]) for node, rule in rules.items()})
     node = case([(sql("$branch IS NOT NULL", branch=branch), shape.route(rows.columns, {at: at for at in rules}))])
-    counts = count(replace(rows, outcome=branch, classes=len(measure.factors)), node, measure.statistics)
+    counts = Counter(replace(rows, outcome=branch, classes=len(measure.factors)), measure.statistics).count(node)
     search = replace(search, measure=measure, leaf_size=rows.least_weight, per_level=True, uses_missing=False)
     found = {}
     for at, candidates in search.candidates(counts).items():

@@ -1,10 +1,10 @@
-"""SQL that is run hundreds of times, with other tables and constants."""
+"""SQL that is run many times, with other tables and constants."""
 
 import re
 from collections.abc import Callable
 from functools import cache
 
-from sqlmine.engine import Engine
+from sqlmine.engine.base import Engine
 from sqlmine.sqlgen import Expr, sql, table, verbatim
 
 
