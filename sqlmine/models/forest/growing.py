@@ -137,7 +137,7 @@ def decoded(tree: Tree, rows: CodedRows) -> Tree:
         following = next((code for code in range(int(test.cut), MOST_BINS + 2) if code in spans), None)
         if following is None:  # every value is below the cut
             return Test(test.input)
-        return test._replace(cut=cuts_within([(spans[int(test.cut) - 1][1], spans[following][0])])["cuts"][0])
+        return test._replace(cut=cuts_within([(spans[int(test.cut) - 1].high, spans[following].low)])["cuts"][0])
 
     return tree._replace(nodes=tuple(test and on_values(test) for test in tree.nodes))
 

@@ -1,7 +1,6 @@
 """The rows that growing trees hold, each at a node of the current level."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import chain
 
 from sqlmine.engine.repeating import repeated
@@ -51,8 +50,7 @@ class Members:
             return counts
         if self._heirs:
             parents = sql("SELECT -node AS node, * EXCLUDE (node) FROM $parents AS parents", parents=self._parents)
-            exact = replace(self._cells.rows, least_weight=0.0)  # a bootstrap may draw a sliver of a row
-            counts = with_remainders(exact, parents, counts, self._heirs, len(self._figures))
+            counts = with_remainders(parents, counts, self._heirs, len(self._figures), 0.0)  # these sums are exact
         self._parents = self.engine.scratch(sql("FROM $counts AS counts", counts=counts))
         return self._parents
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,20 @@ _CELLS = 8 * MOST_BINS  # of the grid
 _CROWDED = 1 / 40  # no bin or cell that mixes values may hold more of the weight, unless the bins are few
 
 
+class Span(NamedTuple):
+    """A bin's least and greatest value, and its weight."""
+
+    low: float
+    high: float
+    weight: float
+
+
 @dataclass(frozen=True)
 class Bins:
     """A cut between the values of two bins routes every training row just as its bin does."""
 
     code: Expr  # a training row's bin, or NULL
-    spans: dict[int, tuple[float, float]]  # each bin's least and greatest value
+    spans: dict[int, Span]
 
 
 def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]:
@@ -36,10 +45,6 @@ def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]
         name: _on_grid(cells[name], np.array(sorted(grid)), most) or _by_quantile(frame, name, most)
         for name, grid in zip(names, grids, strict=True)
     }
-
-
-def _rows(frame: Frame, name: str) -> Expr:
-    return frame.select(named({"x": frame.columns[name], "weight": frame.weight}))
 
 
 def _cell(x: Expr, low: float, high: float) -> Expr:
@@ -56,27 +61,29 @@ def _on_grid(cell: Expr, cells: Array, most: int) -> Bins | None:
     shares = (weights.cumsum() - weights / 2) / weights.sum()
     codes = np.minimum(most * shares, most - 1).astype(int) if len(cells) > most else np.arange(len(cells))
     if spans := _spans(cells, codes, crowded):
-        by_cell = codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))]
-        # DuckDB rebuilds a constant list for every 2,048 rows, so the long tail of the last bin is left out of it.
-        listed = str(by_cell[: by_cell.argmax() + 1].tolist())  # text parses faster
-        code = (
-            "coalesce((CAST($listed AS UTINYINT[]))[$cell + 1], CASE WHEN $cell >= 0 THEN CAST($last AS UTINYINT) END)"
-        )
-        return Bins(sql(code, listed=listed, cell=cell, last=int(codes[-1])), spans)
+        return Bins(_looked_up(cell, codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))]), spans)
     return None
 
 
-def _spans(cells: Array, codes: Indices, crowded: float) -> dict[int, tuple[float, float]] | None:
+def _looked_up(cell: Expr, codes: Indices) -> Expr:
+    """DuckDB rebuilds a constant list for every 2,048 rows, so the long tail of the last bin is left out of it."""
+    listed = str(codes[: codes.argmax() + 1].tolist())  # text parses faster
+    beyond = sql("CASE WHEN $cell >= 0 THEN CAST($last AS UTINYINT) END", cell=cell, last=int(codes[-1]))
+    return sql("coalesce((CAST($listed AS UTINYINT[]))[$cell + 1], $beyond)", listed=listed, cell=cell, beyond=beyond)
+
+
+def _spans(cells: Array, codes: Indices, crowded: float) -> dict[int, Span] | None:
     """None if these bins are too coarse."""
     used, starts = np.unique(codes, return_index=True)
     low, high = cells[starts, 1], np.maximum.reduceat(cells[:, 2], starts)
     weights = np.add.reduceat(cells[:, 3], starts)
     if np.any((low < high) & (weights > crowded * weights.sum())):
         return None
-    return dict(zip(used.tolist(), zip(low.tolist(), high.tolist(), strict=True), strict=True))
+    return dict(zip(used.tolist(), map(Span, low.tolist(), high.tolist(), weights.tolist()), strict=True))
 
 
 def _by_quantile(frame: Frame, name: str, most: int) -> Bins:
-    spans = sorted(frame.engine.rows(statement("tree/quantile_bins", rows=_rows(frame, name), bins=most)))
-    code = binned(frame.columns[name], [low for low, _ in spans[1:]], range(len(spans)))
+    rows = frame.select(named({"x": frame.columns[name], "weight": frame.weight}))
+    spans = sorted(map(Span._make, frame.engine.rows(statement("tree/quantile_bins", rows=rows, bins=most))))
+    code = binned(frame.columns[name], [span.low for span in spans[1:]], range(len(spans)))
     return Bins(sql("CAST($code AS UTINYINT)", code=code), dict(enumerate(spans)))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from sqlmine.core.frame import Frame
-from sqlmine.core.summary import totals
+from sqlmine.core.summary import tallies, totals
 from sqlmine.engine import Engine
 from sqlmine.models.tree.binning import Bins, learn_bins
 from sqlmine.models.tree.candidates import cuts_within
@@ -20,15 +20,13 @@ from sqlmine.sqlgen import Expr, Table, Value, column, named, sql
 class CodedRows:
     """A number's code is its bin or, without bins, itself. A level's is its position. Missing is NULL."""
 
-    engine: Engine
+    frame: Frame
     relation: Table
     inputs: Sequence[Input]
     bins: Mapping[str, Bins] | None
     outcome: Expr
     classes: int  # how many values the outcome takes, from 0; none for an amount
     weight: Expr | None
-    least_weight: float
-    count: int
 
     @classmethod
     def of(
@@ -42,10 +40,13 @@ class CodedRows:
         if frame.is_weighted:
             values["weight"] = frame.weight
         relation = frame.engine.scratch(frame.select(named({**values, **(beside or {})})))
-        weight, counts = column("weight") if frame.is_weighted else None, totals(frame)
         return cls(
-            frame.engine, relation, inputs, bins, column("outcome"), classes, weight, counts.least_weight, counts.rows
+            frame, relation, inputs, bins, column("outcome"), classes, column("weight") if frame.is_weighted else None
         )
+
+    @property
+    def engine(self) -> Engine:
+        return self.frame.engine
 
     @cached_property
     def columns(self) -> dict[str, Expr]:
@@ -54,6 +55,21 @@ class CodedRows:
     @property
     def nominal(self) -> list[int]:
         return [at for at, one in enumerate(self.inputs) if one.is_nominal]
+
+    def weights(self, one: Input) -> dict[int, float]:
+        """Of each of a binned input's codes that rows have, as profiling found them. Missing has -1."""
+        counts = totals(self.frame)
+        if one.levels:
+            tally = tallies(self.frame, [one.name])[one.name]
+            weights = {code: tally.weights.get(level, 0.0) for code, level in enumerate(one.levels)} | {
+                -1: tally.missing
+            }
+            rest = len(one.levels) - 1  # which may be the pool
+        else:
+            assert self.bins is not None
+            weights, rest = {code: span.weight for code, span in self.bins[one.name].spans.items()}, -1
+        weights[rest] = counts.weight - sum(weight for code, weight in weights.items() if code != rest)
+        return {code: weight for code, weight in weights.items() if weight > counts.least_weight / 2}
 
     def decoded(self, shape: Shape) -> Shape:
         nodes = (n.model_copy(update={"split": self.decoded_split(n.split)}) if n.split else n for n in shape.nodes)
@@ -73,7 +89,7 @@ class CodedRows:
         if self.bins is None:
             return rule
         spans, around = self.bins[rule.input].spans, zip(rule.cuts, rule.margins, strict=True)
-        gaps = [(spans[round(cut - margin)][1], spans[round(cut + margin)][0]) for cut, margin in around]
+        gaps = [(spans[round(cut - margin)].high, spans[round(cut + margin)].low) for cut, margin in around]
         return rule.model_copy(update=cuts_within(gaps))
 
 

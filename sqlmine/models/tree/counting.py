@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from sqlmine.core.each import by_statement, in_shared_scans
+from sqlmine.core.summary import totals
 from sqlmine.engine.repeating import repeated
 from sqlmine.models.tree.coding import CodedRows, narrow
-from sqlmine.sqlgen import Expr, column, named, product, sql, statement, union_all
+from sqlmine.sqlgen import Expr, column, literal, named, number_rows, product, sql, statement, union_all
 
 MOST_KEYS = 2**20
 _SHARED_BITS = 11
@@ -25,7 +26,7 @@ class Counter:
         It may read scratch tables, so use it within the caller's scope.
         """
         rows = self.rows
-        if rows.bins is None or not rows.engine.is_embedded:
+        if not self._is_by_bin:
             return self._by_value(node)
         if not rows.classes:
             counts = self._by_bin(narrow(node, nodes))
@@ -35,12 +36,26 @@ class Counter:
         summed = _summed(_weighted(column("s0"), self.statistics(column("class"))), counted=False)
         return statement("tree/counts_by_class", counts=counts, classes=rows.classes, summed=summed)
 
+    def root(self) -> Expr:
+        """As `count`, of all the rows. Their weights are known, and the last class has no figures: it is not read."""
+        rows = self.rows
+        if not (self._is_by_bin and rows.classes):
+            return self.count(literal(0), 1)
+        read = self.count(sql("CASE WHEN $y < $last THEN 0 END", y=rows.outcome, last=rows.classes - 1), 1)
+        weights = ((at, *pair) for at, one in enumerate(rows.inputs) for pair in rows.weights(one).items())
+        sums = {f"s{at}": sql("coalesce($s, 0)", s=column(f"s{at}")) for at in range(1, rows.classes)}
+        return statement("tree/root_counts", weights=number_rows(weights), counts=read, sums=named(sums))
+
+    @property
+    def _is_by_bin(self) -> bool:
+        return self.rows.bins is not None and self.rows.engine.is_embedded
+
     def _by_value(self, node: Expr) -> Expr:
         rows, bins = self.rows, list(self.rows.columns.values())
         figures, summed = _figures(rows, self.statistics(rows.outcome))
         return statement(
             "tree/counts_by_value",
-            coded=rows.engine.in_parts(rows.relation, rows.count * len(bins)),
+            coded=rows.engine.in_parts(rows.relation, totals(rows.frame).rows * len(bins)),
             values=[*named({"node": node}), *figures],
             bins=bins,
             count=len(bins),
@@ -110,7 +125,7 @@ def _summed(figures: Sequence[Expr], *, counted: bool) -> list[Expr]:
     return named({f"s{at}": sql("CAST($sum AS DOUBLE)", sum=one) for at, one in enumerate(sums)})
 
 
-def with_remainders(rows: CodedRows, parents: Expr, siblings: Expr, heirs: Mapping[int, int], width: int) -> Expr:
+def with_remainders(parents: Expr, siblings: Expr, heirs: Mapping[int, int], width: int, least_weight: float) -> Expr:
     """The siblings' counts, and those of each family's largest child. `heirs` maps the others to that child."""
     sums = [column(f"s{at}") for at in range(width)]
     return statement(
@@ -122,5 +137,5 @@ def with_remainders(rows: CodedRows, parents: Expr, siblings: Expr, heirs: Mappi
         sums=sums,
         negated=[sql("-$s", s=one) for one in sums],
         summed=[sql("sum($s)", s=one) for one in sums],
-        least=rows.least_weight / 2,
+        least=least_weight / 2,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sqlmine.core import progress
+from sqlmine.core.summary import totals
 from sqlmine.errors import FitError
 from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
@@ -69,11 +70,11 @@ class Grower:
                 children = shape.nodes[parent].children
                 heir = children[_largest(candidate)]
                 heirs |= {node: heir for node in (parent, *children) if node != heir}
-        level = {child for parent in parents for child in shape.nodes[parent].children} or {0}
+        level = {child for parent in parents for child in shape.nodes[parent].children}
         node = shape.route(rows.columns, {at: at for at in level - set(heirs.values())})
-        counts = self._counter.count(node, len(shape.nodes))
+        counts = self._counter.count(node, len(shape.nodes)) if parents else self._counter.root()
         if heirs and parent_counts is not None:
-            counts = with_remainders(rows, parent_counts, counts, heirs, self.search.width)
+            counts = with_remainders(parent_counts, counts, heirs, self.search.width, totals(rows.frame).least_weight)
         return counts if rows.bins is None else rows.engine.scratch(counts)
 
     def _chosen(self, shape: Shape, counts: Expr) -> dict[int, Candidate]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from sqlmine.core.summary import totals
 from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
 from sqlmine.models.tree.counting import Counter
@@ -29,7 +30,9 @@ def find_surrogates(
     branch = shape.route(rows.columns, {node: rule.branch(rows.columns[rule.input]) for node, rule in rules.items()})
     node = case([(sql("$branch IS NOT NULL", branch=branch), shape.route(rows.columns, {at: at for at in rules}))])
     counts = Counter(replace(rows, outcome=branch, classes=len(measure.factors)), measure.statistics).count(node)
-    search = replace(search, measure=measure, leaf_size=rows.least_weight, per_level=True, uses_missing=False)
+    search = replace(
+        search, measure=measure, leaf_size=totals(rows.frame).least_weight, per_level=True, uses_missing=False
+    )
     found = {}
     for at, candidates in search.candidates(counts).items():
         best: dict[str, Surrogate] = {}
