@@ -1,7 +1,7 @@
--- Inputs: $rows (input, level, weight); $most.
+-- Inputs: $rows (level, weight) and their $input; $most.
 -- For each input, one row for NULL and for each of the most frequent levels, with the number of levels in all.
 WITH totals AS (
-    SELECT input, level, sum(weight) AS total FROM $rows AS observed GROUP BY input, level
+    SELECT $input AS input, level, sum(weight) AS total FROM $rows AS observed GROUP BY ALL
 ),
 ranked AS (
     SELECT

@@ -1,10 +1,13 @@
--- Inputs: $rows (input, x, weight, low, high, below, half): low and high are a guess at the input's median, below is
+-- Inputs: $rows (x, weight, low, high, below, half) and their $input. Low and high are a guess at its median, below is
 -- the weight under the guess, and half is half the weight of the rows with an x.
 -- One row for each input whose median lies within the guess: the weighted median. Otherwise NULL, or no row.
-WITH inside AS (
-    SELECT input, x, half, below + sum(weight) OVER (PARTITION BY input ORDER BY x ROWS UNBOUNDED PRECEDING) AS running
+WITH near AS (
+    SELECT $input AS input, x, weight, below, half
     FROM $rows AS observed
     WHERE x BETWEEN low AND high AND below < half * (1 - 1e-12)
+),
+inside AS (
+    SELECT *, below + sum(weight) OVER (PARTITION BY input ORDER BY x ROWS UNBOUNDED PRECEDING) AS running FROM near
 )
 -- The margin absorbs the rounding of fractional weights when the middle falls between two values.
 SELECT

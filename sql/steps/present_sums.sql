@@ -1,3 +1,3 @@
--- Inputs: $rows (input, s, weight); $sums, of s.
+-- Inputs: $rows (s, weight) and their $input; $sums, of s.
 -- One row an input.
-SELECT input, $sums FROM $rows AS scaled WHERE s IS NOT NULL GROUP BY input
+SELECT $input AS input, $sums FROM $rows AS scaled WHERE s IS NOT NULL GROUP BY ALL

@@ -1,16 +1,15 @@
--- Inputs: $rows (input, x, cell, weight), where cell does not fall as x rises; $parts.
+-- Inputs: $rows (x, cell, weight) and their $input, where cell does not fall as x rises; $parts.
 -- One row for each input and each x that is a quantile, with the number of whole parts at or below it.
 -- Only the cells in which a part ends are sorted. The margin absorbs the rounding of weights.
-WITH cells AS (
+WITH weighed AS (
+    SELECT $input AS input, cell, sum(weight) AS weight FROM $rows AS observed WHERE x IS NOT NULL GROUP BY ALL
+),
+cells AS (
     SELECT
-        input,
-        cell,
-        sum(weight) AS weight,
-        sum(sum(weight)) OVER (PARTITION BY input ORDER BY cell ROWS UNBOUNDED PRECEDING) AS through,
-        sum(sum(weight)) OVER (PARTITION BY input) / $parts AS unit
-    FROM $rows AS observed
-    WHERE x IS NOT NULL
-    GROUP BY input, cell
+        *,
+        sum(weight) OVER (PARTITION BY input ORDER BY cell ROWS UNBOUNDED PRECEDING) AS through,
+        sum(weight) OVER (PARTITION BY input) / $parts AS unit
+    FROM weighed
 ),
 wanted AS (
     SELECT input, cell, unit, through - weight AS below
@@ -22,7 +21,7 @@ candidates AS (
         input,
         x,
         (below + sum(sum(weight)) OVER (PARTITION BY input, cell ORDER BY x ROWS UNBOUNDED PRECEDING)) / unit AS reached
-    FROM $rows AS observed JOIN wanted USING (input, cell)
+    FROM (SELECT $input AS input, x, cell, weight FROM $rows AS observed) AS numbered JOIN wanted USING (input, cell)
     GROUP BY input, cell, below, unit, x
 )
 SELECT input, min(x), CAST(floor(reached + 1e-9) AS INTEGER) AS parts

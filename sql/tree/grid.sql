@@ -1,6 +1,6 @@
--- Inputs: $rows (input, x, cell, weight), with the cell of x on a uniform grid; $weight, summed.
+-- Inputs: $rows (x, cell, weight) and their $input, with the cell of x on a uniform grid; $weight, summed.
 -- One row for each input and occupied cell: its least and greatest value, and its weight.
-SELECT input, cell, min(x), max(x), $weight
+SELECT $input AS input, cell, min(x), max(x), $weight
 FROM $rows AS observed
-GROUP BY input, cell
+GROUP BY ALL
 HAVING min(x) IS NOT NULL

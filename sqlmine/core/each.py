@@ -21,7 +21,8 @@ _Item = TypeVar("_Item")
 def for_each(frame: Frame, inputs: _Inputs, name: str, **bound: Bound) -> list[list[tuple[Any, ...]]]:
     """The rows of the statement `name` for each of `inputs`, in any order.
 
-    Its `$rows` have the columns `input`, `weight` and those that the inputs name; its first column is `input`.
+    Its `$rows` have the column `weight` and those that the inputs name. Its first column is their `$input`, which may
+    be a constant: GROUP BY ALL leaves that out, and is the quicker for it.
     """
     found: list[list[tuple[Any, ...]]] = [[] for _ in inputs]
     plan = _by_column if frame.engine.is_embedded else _by_row
@@ -40,21 +41,23 @@ def _by_row(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]
         items=named({key: sql("unnest($values)", values=column(key)) for key in lists}),
         rows=frame.select(named({"weight": frame.weight, **lists})),
     )
-    return [statement(name, rows=long, **bound)]
+    return [statement(name, rows=long, input=column("input"), **bound)]
 
 
 def _by_column(frame: Frame, inputs: _Inputs, name: str, bound: Mapping[str, Bound]) -> list[Expr]:
     """DuckDB is quickest with a query for each input. They share the work of picking the rows, if there is any."""
-    parts = by_statement([named({"input": at, "weight": frame.weight, **own}) for at, own in enumerate(inputs)])
+    values = [named({"weight": frame.weight, **own}) for own in inputs]
+    parts = by_statement(range(len(inputs)))
     if frame.filter(Role.TRAIN) is None or statement_text(name).count("FROM $rows") > 1:
-        return [union_all([statement(name, rows=frame.select(own), **bound) for own in part]) for part in parts]
+        queries = [statement(name, rows=frame.select(own), input=at, **bound) for at, own in enumerate(values)]
+        return [union_all([queries[at] for at in part]) for part in parts]
 
-    def shared(heap: Sequence[list[Expr]]) -> Expr:
-        read = (found for own in heap for value in own for found in value.find_all(exp.Column) if found.table == ROW)
-        return frame.select(list(dict.fromkeys(read)) or [literal(0)])
+    def shared(heap: Sequence[int]) -> Expr:
+        read = (found for at in heap for value in values[at] for found in value.find_all(exp.Column))
+        return frame.select([found for found in dict.fromkeys(read) if found.table == ROW] or [literal(0)])
 
-    def query(own: list[Expr]) -> Expr:
-        return statement(name, rows=select_from(table("shared"), own), **bound)
+    def query(at: int) -> Expr:
+        return statement(name, rows=select_from(table("shared"), values[at]), input=at, **bound)
 
     return [in_shared_scans(part, shared, query) for part in parts]
 

@@ -32,8 +32,8 @@ def groups_of(rows: Rows, field: Field, most: int, order: Sequence[str] = (), ra
     if field.is_amount and not order:
         return _of_amounts(rows, field, most, min(ranges, most))
     values = rows.grouped(named({"value": raw(field.name)}), named({"weight": sql("count(*)")}))
-    levels = select_from(values, named({"input": 0, "level": field.level(raw("value")), "weight": raw("weight")}))
-    found = rows.engine.rows(statement("profile/levels", rows=levels, most=most + 1))
+    levels = select_from(values, named({"level": field.level(raw("value")), "weight": raw("weight")}))
+    found = rows.engine.rows(statement("profile/levels", rows=levels, input=0, most=most + 1))
     present, distinct = [level for _, level, *_ in found if level is not None], found[0][3]
     kept = sort_levels(present[: most - (distinct > most)])
     kept = list(dict.fromkeys([*resolve_names(order, kept, f"{field.name!r} level shown"), *kept]))

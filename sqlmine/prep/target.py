@@ -71,8 +71,8 @@ def _classes(engine: Engine, rows: Expr, target: Variable, weight: Expr) -> tupl
     """Each level's weight. Grouping first spares turning every row's value into text."""
     values = select_from(rows, named({"value": raw(target.name), "weight": weight}))
     grouped = sql("SELECT value, sum(weight) AS weight FROM $values AS observed GROUP BY value", values=values)
-    levels = select_from(grouped, named({"input": 0, "level": target.read(raw("value")), "weight": raw("weight")}))
-    found = engine.rows(statement("profile/levels", rows=levels, most=MOST_CLASSES + 1))
+    levels = select_from(grouped, named({"level": target.read(raw("value")), "weight": raw("weight")}))
+    found = engine.rows(statement("profile/levels", rows=levels, input=0, most=MOST_CLASSES + 1))
     return {level: total for _, level, total, _ in found if level is not None}, found[0][3] if found else 0
 
 
