@@ -24,7 +24,7 @@ def test_bins_are_fine_whatever_the_distribution(grow, kind):
     model = grow(rows, exact_rows=0, max_depth=1)
     present = rows.dropna()
     assert (model.score(present)["prediction"].astype(int) != present["y"]).mean() < 0.01
-    counted = " | ".join(f"{row['n']:g}" for row in model.results["rules"])
+    counted = " | ".join(map(str, model.score(rows)["leaf"].value_counts().sort_index()))
     assert model.results["splits"][0]["sizes"] == counted
     assert "binned" in [row["code"] for row in model.results["warnings"]]
 
@@ -38,6 +38,26 @@ def test_few_values_give_the_exact_tree(grow, y, options):
     options = {"inputs": INPUTS, "frequency": "w", "max_depth": 3, "leaf_size": 5, **options}
     exact, binned = (grow(rows, exact_rows=limit, **options).result("rules") for limit in (10_000, 0))
     pd.testing.assert_frame_equal(exact[["rule", "n", "response"]], binned[["rule", "n", "response"]])
+
+
+@pytest.mark.parametrize("exact_rows", [0, 10_000])
+@pytest.mark.parametrize(
+    ("y", "options"),
+    [
+        ("bought", {"max_levels": 4, "category_size": 30}),
+        ("bought", {"missing": "closest", "ordinal": "g: c,never,a,b", "max_branches": 3}),
+        ("tier", {"missing": "largest", "branch_per_level": True}),
+    ],
+)
+def test_the_counts_of_the_search_are_those_of_the_scored_rows(grow, y, options, exact_rows):
+    rows, draw = customers(900).rename(columns={y: "y"}), np.random.default_rng(1)
+    levels = draw.choice([*"pqrstu", None], len(rows), p=[0.3, 0.3, 0.2, 0.05, 0.03, 0.02, 0.1])
+    rows["many"] = np.where((rows["x"] > 0.5) & (levels == "p"), "t", levels)
+    model = grow(rows, inputs=["z", "g", "many"], exact_rows=exact_rows, max_depth=4, leaf_size=5, **options)
+    scored, event = model.score(rows), model.stored.layout.target.levels[0]
+    found = (rows["y"].astype(str) == event).groupby(scored["leaf"].to_numpy()).agg(["size", "mean"])
+    np.testing.assert_allclose(model.result("rules")[["n", "response"]], found)
+    assert {"z", "g", "many"} <= set(model.result("nodes")["input"])
 
 
 def test_more_inputs_than_one_statement_counts(grow):

@@ -51,9 +51,10 @@ class Candidate:
     def is_nominal(self) -> bool:
         return self.present[0].members is not None
 
-    def branch_sums(self) -> list[Sums]:
-        """Of the rows that were searched."""
-        return [added(part for part in self.parts if part.branch == branch) for branch in range(self.branches)]
+    def branch_sums(self, unsearched: int | None = None) -> list[Sums]:
+        """The rows that the search left out go down the branch `unsearched`, if any."""
+        taken = [(unsearched if part.branch is None else part.branch, part) for part in self.parts]
+        return [added(part for own, part in taken if own == branch) for branch in range(self.branches)]
 
     def rule(self, name: str, branches: Sequence[int] | None = None) -> Rule:
         """Over the input's bins. `branches` sends the parts elsewhere than the search did."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from sqlmine.core.plan import Plan
 from sqlmine.core.summary import totals
 from sqlmine.core.variables import raw
 from sqlmine.decide.formulas import choose, costs_of, payoffs
-from sqlmine.models.tree.inputs import Input
-from sqlmine.models.tree.nodes import Shape
+from sqlmine.models.tree.growth import Growth
 from sqlmine.numerics import Array
 from sqlmine.sqlgen import Expr, Value, literal, lookup, named, sql, statement
 
@@ -22,18 +22,16 @@ _TOP_SHARE = 0.25
 class Evidence:
     """Arrays have a row for each node. An error is the node's part of the role's mean, so leaves add up."""
 
-    def __init__(self, frame: Frame, shape: Shape, inputs: Sequence[Input], held_out: Role = Role.VALIDATE) -> None:
-        self.frame, self.shape = frame, shape
+    def __init__(self, frame: Frame, growth: Growth, held_out: Role = Role.VALIDATE) -> None:
+        self.frame, self.shape = frame, (shape := growth.shape)
         self.roles = [role for role in (Role.TRAIN, held_out) if role in frame.roles]
-        self._leaf = shape.leaf_number({one.name: one.value(frame.columns[one.name]) for one in inputs})
+        self._leaf = shape.leaf_number({one.name: one.value(frame.columns[one.name]) for one in growth.inputs})
         self._centre = totals(frame).mean
-        stratum = literal(0) if frame.target.is_interval else frame.outcome
-        rows = self._rows({"stratum": stratum, "outcome": frame.outcome, "weight": frame.weight})
-        leaves = shape.leaves()
+        leaves, unread = shape.leaves(), self.roles
         sums = np.zeros((3, len(Role), len(shape.nodes), len(frame.target.levels) or 1))
-        for role, leaf, at, *figures in frame.engine.rows(
-            statement("tree/leaf_totals", rows=rows, centre=self._centre)
-        ):
+        if counts := growth.leaf_counts():
+            sums[0, Role.TRAIN, leaves], unread = counts, self.roles[1:]
+        for role, leaf, at, *figures in self._leaf_totals(unread) if unread else ():
             sums[:, role, leaves[leaf - 1], at] = figures
         for at in range(len(shape.nodes) - 1, 0, -1):
             sums[:, :, shape.nodes[at].parent] += sums[:, :, at]
@@ -96,7 +94,7 @@ class Evidence:
         frame, policy, plan = self.frame, self.frame.policy, Plan()
         aliases = {name: f"cost{at}" for at, name in enumerate(policy.cost_columns)}
         values = {alias: frame.columns[name] for name, alias in aliases.items()}
-        rows = self._rows({"actual": frame.outcome, "weight": assessment_weight(frame), **values})
+        rows = self._rows({"actual": frame.outcome, "weight": assessment_weight(frame), **values}, self.roles)
         read = {name: plan.read(name, raw(name)) for name in ("role", "node", "weight", "actual", *values)}
         costs = costs_of(policy, {name: read[alias] for name, alias in aliases.items()})
         posteriors = [plan.read("p", raw(f"p{at}")) for at in range(len(frame.target.levels))]
@@ -109,6 +107,12 @@ class Evidence:
             profits[role, node], weights[role, node] = profit, weight
         return np.asarray(profits / np.where(weights[:, :1] > 0, weights[:, :1], 1))
 
+    def _leaf_totals(self, roles: Sequence[Role]) -> list[tuple[Any, ...]]:
+        frame = self.frame
+        stratum = literal(0) if frame.target.is_interval else frame.outcome
+        rows = self._rows({"stratum": stratum, "outcome": frame.outcome, "weight": frame.weight}, roles)
+        return frame.engine.rows(statement("tree/leaf_totals", rows=rows, centre=self._centre))
+
     def _nodes(self) -> Expr:
         numbers = {leaf: number for number, leaf in enumerate(self.shape.leaves(), start=1)}
         below = [self.shape.leaves(at) for at in range(len(self.shape.nodes))]
@@ -120,11 +124,11 @@ class Evidence:
         }
         return sql("SELECT $all", all=named({name: sql("unnest([$x])", x=x) for name, x in columns.items()}))
 
-    def _rows(self, values: Mapping[str, Value]) -> Expr:
+    def _rows(self, values: Mapping[str, Value], roles: Sequence[Role]) -> Expr:
         frame = self.frame
-        wanted = sql("$role IN ($roles)", role=frame.role, roles=[int(role) for role in self.roles])
+        wanted = sql("$role IN ($roles)", role=frame.role, roles=[int(role) for role in roles])
         selected = named({"role": frame.role, "leaf": self._leaf, **values})
-        return frame.select(selected, role=None, where=None if frame.roles == set(self.roles) else wanted)
+        return frame.select(selected, role=None, where=None if frame.roles == set(roles) else wanted)
 
 
 def _class_squared_errors(weights: Array, probabilities: Array) -> Array:

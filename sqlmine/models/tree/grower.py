@@ -11,6 +11,7 @@ from sqlmine.errors import FitError
 from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
 from sqlmine.models.tree.counting import Counter, with_remainders
+from sqlmine.models.tree.measures import Sums
 from sqlmine.models.tree.nodes import Shape, Split
 from sqlmine.models.tree.search import Search
 from sqlmine.models.tree.surrogates import Surrogate, find_surrogates
@@ -31,6 +32,7 @@ class Grower:
     closest: bool = False  # missing rows that the search left out join the branch most like them, not the largest
     surrogates: int = 0
     agreements: dict[int, list[Surrogate]] = field(init=False, default_factory=dict)  # of each node that split
+    sums: dict[int, Sums] = field(init=False, default_factory=dict)  # of each child, were there no surrogates
 
     def grow(self) -> Shape:
         """The rules are on codes: see `CodedRows.decoded`."""
@@ -41,7 +43,11 @@ class Grower:
                 counts = self._counts(shape, chosen, counts)
                 if not (chosen := self._chosen(shape, counts)):
                     break
-                shape = shape.extended(self._splits(shape, chosen))
+                splits = self._splits(shape, chosen)
+                shape = shape.extended(splits)
+                for node, candidate in chosen.items():
+                    sums = candidate.branch_sums(unsearched=splits[node].missing)
+                    self.sums.update(zip(shape.nodes[node].children, sums, strict=True))
                 if len(shape.nodes) > MOST_NODES:
                     raise FitError(f"The tree has over {MOST_NODES:,} nodes. Raise --leaf-size, or lower --max-depth.")
         return shape

@@ -12,7 +12,16 @@ from sqlmine.models.tree.candidates import Candidate
 from sqlmine.models.tree.coding import CodedRows
 from sqlmine.models.tree.grower import Grower
 from sqlmine.models.tree.inputs import learn_inputs
-from sqlmine.models.tree.measures import ChiSquare, ClassificationError, Entropy, FTest, Gini, Measure, Variance
+from sqlmine.models.tree.measures import (
+    ChiSquare,
+    ClassificationError,
+    ClassMeasure,
+    Entropy,
+    FTest,
+    Gini,
+    Measure,
+    Variance,
+)
 from sqlmine.models.tree.nodes import Split
 from sqlmine.models.tree.options import TreeOptions
 from sqlmine.models.tree.search import Search
@@ -49,6 +58,13 @@ class Growth:
             )
             self.shape = self.rows.decoded(self._grower.grow())
         self.rankings, self.agreements = judge.rankings, self._grower.agreements
+
+    def leaf_counts(self) -> list[list[float]] | None:
+        """Each leaf's training rows by class, if the search has them exactly. Other sums carry its rounding."""
+        measure, sums = self.measure, self._grower.sums
+        if isinstance(measure, ClassMeasure) and sums and self.rows.weight is None and not self.options.surrogates:
+            return [measure.counts(sums[leaf]) for leaf in self.shape.leaves()]
+        return None
 
     def split_of(self, candidate: Candidate) -> Split:
         return self.rows.decoded_split(self._grower.split_of(candidate))

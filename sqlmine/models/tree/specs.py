@@ -27,7 +27,7 @@ class Tree(TreeOptions):
         subtree_measure(self, frame)  # to refuse a bad one before the work
         growth = Growth(self, frame)
         progress("Pruning")
-        evidence = Evidence(frame, growth.shape, growth.inputs)
+        evidence = Evidence(frame, growth)
         pruning = Pruning(self, evidence, self._grow_on_fold)
         shape, origins = growth.shape.pruned(pruning.splitting)
         held_out = evidence.figures(Role.VALIDATE)[origins].tolist() if Role.VALIDATE in frame.roles else []
@@ -41,5 +41,4 @@ class Tree(TreeOptions):
         )
 
     def _grow_on_fold(self, fold: Frame) -> Evidence:
-        growth = Growth(self, fold)
-        return Evidence(fold, growth.shape, growth.inputs, held_out=Role.TEST)
+        return Evidence(fold, Growth(self, fold), held_out=Role.TEST)
