@@ -1,3 +1,4 @@
+import gc
 import subprocess
 import sys
 
@@ -8,6 +9,12 @@ from typer.testing import CliRunner
 
 import sqlmine
 from sqlmine.cli.app import app_for
+
+
+def pytest_collection_finish():
+    """Searching the imported libraries for garbage would take a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

@@ -69,6 +69,8 @@ class DuckDB(Engine):
         super().__init__()
         self.connection = connection
         self._owned = owned
+        self._objects: list[StoredObject] = []
+        self._jobs = 0
 
     @classmethod
     def open(
@@ -125,6 +127,7 @@ class DuckDB(Engine):
         return int(self.value(sql("SELECT current_setting('threads')")))
 
     def run(self, statement: Expr) -> None:
+        self._objects = []
         with _translated():
             self.connection.execute(self.text(statement))
 
@@ -194,10 +197,13 @@ class DuckDB(Engine):
             return [Column(name, kind, _family(kind)) for name, kind in zip(bound.columns, types, strict=True)]
 
     def objects(self) -> list[StoredObject]:
-        return [
+        """A job asks a dozen times, so the answer stands until the job ends or changes anything."""
+        found = self._objects or [
             StoredObject(tuple(filter(None, (catalog, schema, name))), kind, comment, temporary)
             for catalog, schema, name, kind, comment, temporary in self.rows(statement("duckdb/objects"))
         ]
+        self._objects = found if self._jobs else []
+        return found
 
     def macros(self) -> list[StoredObject]:
         found = self.rows(statement("duckdb/macros"))
@@ -251,6 +257,7 @@ class DuckDB(Engine):
     def script(self, text: str) -> Expr | None:
         if is_select(text):
             return sql("FROM $rows", rows=self.select(text))
+        self._objects = []
         with _translated():
             result = self.connection.sql(self.text(text))
             return None if result is None else sql("FROM $rows", rows=self.adopt(result.to_arrow_table()))
@@ -273,8 +280,12 @@ class DuckDB(Engine):
 
     @contextmanager
     def job(self) -> Iterator[None]:
-        with self._settings(_JOB_SETTINGS), self.scratch_scope():
-            yield
+        self._jobs += 1
+        try:
+            with self._settings(_JOB_SETTINGS), self.scratch_scope():
+                yield
+        finally:
+            self._jobs, self._objects = self._jobs - 1, []
 
     @contextmanager
     def _settings(self, wanted: Mapping[str, str | int | bool]) -> Iterator[None]:

@@ -1,10 +1,11 @@
 """The split search: from the sums of each node, input and bin to each input's best splits, in SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from sqlmine.engine import Engine
+from sqlmine.engine.repeating import repeated
 from sqlmine.models.tree.candidates import Candidate, collect
 from sqlmine.models.tree.measures import SLACK, Measure
 from sqlmine.sqlgen import Expr, all_of, case, column, literal, named, sql, statement, total
@@ -40,16 +41,20 @@ class Search:
         """`counts` has the columns node, input, bin, s0... Every candidate gains something."""
         with self.engine.scratch_scope():
             cells = self.engine.scratch(self._cells(counts))
-            searched = cells if self.uses_missing else _where(cells, sql("bin IS NOT NULL"))
-            if self.nominal and (self.per_level or self._order is None):
-                queries = [
-                    self._cuts(cells, _where(searched, sql("NOT $nominal", nominal=self._is_nominal))),
-                    self._groups(cells, _where(searched, self._is_nominal)),
-                ]
-            else:
-                queries = [self._cuts(cells, searched)]
-            rows = [row for query in queries for row in self.engine.rows(query)]
+            rows = [row for query in self._queries for row in self.engine.rows(query(cells=cells))]
         return collect(rows, least_gain=self.measure.noise * self.measure.unit)
+
+    @cached_property
+    def _queries(self) -> list[Callable[..., Expr]]:
+        """Of the table `cells`. Levels that have no order to be cut along are grouped."""
+
+        def query(build: Callable[[Expr, Expr], Expr], *conditions: Expr) -> Callable[..., Expr]:
+            wanted = [*conditions, *[sql("bin IS NOT NULL")] * (not self.uses_missing)]
+            return repeated(self.engine, lambda cells: build(cells, _where(cells, all_of(wanted)) if wanted else cells))
+
+        if self.nominal and (self.per_level or self._order is None):
+            return [query(self._cuts, sql("NOT $x", x=self._is_nominal)), query(self._groups, self._is_nominal)]
+        return [query(self._cuts)]
 
     def _cells(self, counts: Expr) -> Expr:
         size = max(self.category_size, self.leaf_size if self.per_level else 0)
