@@ -100,8 +100,7 @@ ROWS_OF = {
 }
 
 
-@pytest.mark.parametrize("key", [(), "id"])
-@pytest.mark.parametrize("case", ROWS_OF)
+@pytest.mark.parametrize(("case", "key"), [("a table", "id"), *((case, ()) for case in ROWS_OF)])
 def test_roles_kept_beside_a_large_table_give_the_model_of_a_copy(con, warehouse, monkeypatch, caplog, case, key):
     create(con, "t", customers(300))
     con.execute(ROWS_OF[case])

@@ -12,6 +12,8 @@ from sqlmine import PCA, DataError, Linear, Logistic, Tree
 from sqlmine.export.probes import awkward_rows
 from sqlmine.sqlgen import sql, table
 
+pytestmark = pytest.mark.xdist_group("pmml")  # they share one Java process
+
 GRADES = ["low ${{", "O'k", "high"]
 PRIORS = {"priors": {1: 0.1, 0: 0.9}, "decisions": {"mail": {1: 6, 0: -1}, "<skip>": {1: 0, 0: 0}}}
 STEPS = [

@@ -16,6 +16,8 @@ from simulated import create, customers
 
 import sqlmine
 
+pytestmark = pytest.mark.xdist_group("browser")  # they share the pages
+
 HOSTILE = ["<script>", "</svg><img src=a.png onerror=alert(1)>", "{{ 7 * 7 }}"]
 PAGES = ("demo", "crowded", "clusters")
 WIDTHS = (1280, 360)
