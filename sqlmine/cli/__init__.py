@@ -2,11 +2,14 @@
 
 import atexit
 import gc
+import os
 import sys
 from io import TextIOWrapper
 
 
 def main() -> None:
+    # The solvers share batches among threads of their own, so those of BLAS would only be started, and spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imported modules are never garbage, and searching them again and again takes a tenth of a second.
     gc.disable()
     from sqlmine.cli.app import app_for
