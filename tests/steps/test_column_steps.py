@@ -162,3 +162,14 @@ def test_date_parts(prepared, data):
     view = prepared(data, {"kind": "date-parts", "inputs": "day", "parts": list(expected)})
     for part, values in expected.items():
         assert_allclose(view[f"day_{part}"].astype(float), values.astype(float))
+
+
+@pytest.mark.parametrize("name", ["cells", "wanted", "weighed", "means", "shared", "quartiles"])
+def test_a_table_may_have_a_name_that_a_query_might_give_its_stages(con, warehouse, data, name):
+    con.from_df(data).create(name)
+    steps = [{"kind": "derive", "columns": {"far": "x / stddev(x)"}}]
+    far = warehouse.fit("prepare", name, name="a", inputs="x", prepare=steps).score(data)["far"]
+    assert_allclose(far, data["x"] / data["x"].std())
+    bins = warehouse.fit("prepare", name, name="b", inputs="x", prepare={"kind": "bin"}).score(data).iloc[:, 0]
+    assert bins.value_counts().tolist() == [100] * 4
+    assert warehouse.plot("box", name, x="shop", y="x").image("svg")
