@@ -12,7 +12,7 @@ from sqlmine.data.frames import checked_frame
 from sqlmine.data.queries import anchored, is_named_like_a_file, is_query, is_repeatable
 from sqlmine.engine import Engine, StoredObject
 from sqlmine.errors import DataError, SqlmineWarning, listing, suggestion
-from sqlmine.options import Frozen
+from sqlmine.options import Frozen, find_name, split_list
 from sqlmine.sqlgen import Expr, render, sql, table, verbatim
 
 # In a loaded table's comment, so that a model fitted on it reads the files that it scores in the same way.
@@ -55,14 +55,25 @@ def open_source(
 ) -> Source:
     """`target` and `wanted` guide the reading of a text file."""
     source = _opened(engine, data, options, target, wanted)
-    warn_of_unused_words(source, options)
+    warn_of_unused_options(engine, source, options)
     return source
 
 
-def warn_of_unused_words(source: Source, options: FileOptions) -> None:
-    if unused := [word for word in options.words if word not in source.reading.missing_words]:
-        text = f"{source.label} is read as it stands, without --missing-words {listing(unused)}."
-        warnings.warn(f"{text} Make those values NULL with a SELECT.", SqlmineWarning, stacklevel=2)
+def warn_of_unused_options(engine: Engine, source: Source, options: FileOptions) -> None:
+    """Rows that have types already are not read again."""
+
+    def warn(option: str, unused: list[str], remedy: str) -> None:
+        if unused:
+            text = f"{source.label} is read as it stands, without {option} {listing(unused)}. {remedy}"
+            warnings.warn(text, SqlmineWarning, stacklevel=3)
+
+    words = [word for word in options.words if word not in source.reading.missing_words]
+    warn("--missing-words", words, "Make those values NULL with a SELECT.")
+    if options.text_columns:
+        families = {column.name: column.family for column in engine.columns(source.relation)}
+        found = (find_name(name, families) for name in split_list(options.text_columns, families))
+        typed = [name for name in found if name is not None and families[name] != "text"]
+        warn("--text-columns", typed, "Cast them to text with a SELECT, or give --nominal to a fit.")
 
 
 def _opened(engine: Engine, data: object, options: FileOptions, target: str | None, wanted: Wanted | None) -> Source:

@@ -10,7 +10,7 @@ from sqlmine.core.spec import check_runs_on
 from sqlmine.core.variables import Measurement
 from sqlmine.data.files import FileOptions, Reading, is_file
 from sqlmine.data.queries import anchored, is_query
-from sqlmine.data.source import Source, open_source, query_source, warn_of_unused_words
+from sqlmine.data.source import Source, open_source, query_source, warn_of_unused_options
 from sqlmine.engine import Engine
 from sqlmine.errors import OptionError, SqlmineError
 from sqlmine.flow.flow import Flow
@@ -36,7 +36,7 @@ def run_flow(engine: Engine, flow: Flow) -> Version:
     with engine.transaction() if flow.queries else nullcontext():
         progress("Reading the data")
         source = _source(engine, flow, first.files, first.setup.target)
-        warn_of_unused_words(source, first.files)
+        warn_of_unused_options(engine, source, first.files)
         candidates = _candidates(engine, flow, source)
         progress("Publishing")
         with engine.transaction():

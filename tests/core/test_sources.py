@@ -250,6 +250,13 @@ def test_missing_words_that_cannot_apply_get_a_warning(bank, tmp_path, data):
         warehouse.run("f.yml") if data == "flow" else warehouse.fit("linear", data, missing_words="-999", **FIT)
 
 
+@pytest.mark.parametrize("data", ["crm.v", "FROM 'rows.csv'", "rows.parquet", "rows.csv"])
+def test_text_columns_that_cannot_apply_get_a_warning(bank, recwarn, data):
+    sqlmine.connect(bank).fit("linear", data, text_columns="ID,g", **FIT)
+    told = [str(one.message) for one in recwarn if "--text-columns" in str(one.message)]
+    assert ["without --text-columns 'id'. Cast" in text for text in told] == [True] * (data != "rows.csv")
+
+
 def test_scoring_warns_of_codes_that_the_fit_read_as_missing(bank, recwarn):
     coded = ROWS.assign(x=ROWS["x"].mask(ROWS["id"] < 7, -999))
     coded.to_csv("coded.csv", index=False)
