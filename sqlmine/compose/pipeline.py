@@ -80,6 +80,10 @@ class Pipeline(_WithSteps):
     def reads_other_rows(self) -> bool:
         return super().reads_other_rows or self.model.reads_other_rows
 
+    @property
+    def fills_gaps(self) -> bool:
+        return self.model.fills_gaps
+
     def carried(self, columns: Collection[str]) -> list[str]:
         return [*super().carried(columns), *self.model.carried(columns)]
 

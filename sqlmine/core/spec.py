@@ -87,6 +87,11 @@ class Spec(Options):
         return False
 
     @property
+    def fills_gaps(self) -> bool:
+        """Whether the model itself puts a value in the place of a missing number."""
+        return getattr(self, "impute", "none") != "none"
+
+    @property
     def takes_merged_rows(self) -> bool:
         """Whether like rows may come as one with a frequency. A fit that draws rows or folds must have them apart."""
         return False

@@ -1,6 +1,6 @@
 """The main job: from data to a published version."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -27,12 +27,6 @@ from sqlmine.store import tables
 from sqlmine.store.catalog import Catalog
 from sqlmine.store.publishing import check_name, publish
 from sqlmine.store.version import Version
-
-_CONSTANT = Caution(
-    "no_inputs",
-    None,
-    "The model uses no input, so all rows score alike. Give it more rows or inputs, or loosen what selects or splits.",
-)
 
 
 @dataclass(frozen=True)
@@ -109,6 +103,17 @@ def fit_candidate(request: Request, prepared: Prepared) -> Candidate:
         assessed = assess(fitted, rows, options.bins, also=partial(baseline, fitted, frame))
     else:
         assessed = tabulate(baseline(fitted, frame))
-    is_constant = request.spec.target_levels and not set(fitted.inputs) - set(frame.policy.cost_columns)
-    results = merge(prepared.results, assessed, fitted.results, validated, tabulate([_CONSTANT] if is_constant else []))
+    cautions = tabulate(_cautions(request, fitted, frame.policy))
+    results = merge(prepared.results, assessed, fitted.results, validated, cautions)
     return Candidate(request, prepared, fitted, results)
+
+
+def _cautions(request: Request, fitted: Fitted, policy: Policy) -> Iterator[Caution]:
+    if request.spec.target_levels and not set(fitted.inputs) - set(policy.cost_columns):
+        remedy = "Give it more rows or inputs, or loosen what selects or splits."
+        yield Caution("no_inputs", None, f"The model uses no input, so all rows score alike. {remedy}")
+    if request.fit.impute == "none" and request.spec.fills_gaps:
+        message = f"This {request.spec.kind} model fills any gaps, despite --impute none."
+        own = ", or give each regression among its members `impute: none`" * bool(request.spec.target_levels)
+        step = "{kind: impute, method: drop-rows}"
+        yield Caution("gaps_filled", None, f'{message} Leave such rows out with --prepare "{step}"{own}.')

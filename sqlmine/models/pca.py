@@ -78,6 +78,10 @@ class PCA(Spec, ComponentOptions):
     kind = "pca"
     target_levels = ()
 
+    @property
+    def fills_gaps(self) -> bool:
+        return True
+
     def fit(self, frame: Frame) -> PrincipalComponents:
         progress("Finding the components")
         numbers, matrix = covariances(frame, [variable for variable in frame.inputs if variable.is_interval])

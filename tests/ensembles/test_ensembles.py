@@ -121,3 +121,19 @@ def test_a_bag_is_shrunk_towards_the_training_shares_and_is_never_certain(wareho
     assert (members.sum(axis=1) == 0).any()
     assert np.allclose(found, (members.sum(axis=1) + 0.5 * share) / 3.5)
     assert found.between(0, 1, inclusive="neither").all()
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "fills"),
+    [
+        ("pca", {}, True),
+        ("stacking", {"in_sample": True}, True),
+        ("stacking", {"in_sample": True, "members": [STUMP], "combiner": "logistic"}, False),
+        ("bagging", {"rounds": 1, "base": {"kind": "logistic", "prepare": [{"kind": "pool"}]}}, True),
+        ("bagging", {"rounds": 1, "base": {"kind": "logistic", "impute": "none"}}, False),
+        ("boosting", {"rounds": 1}, False),
+    ],
+)
+def test_impute_none_gets_a_warning_where_gaps_are_filled_anyway(warehouse, recwarn, kind, options, fills):
+    warehouse.fit(kind, ROWS, target="bought", inputs=INPUTS, impute="none", **options)
+    assert any("despite --impute none" in str(one.message) for one in recwarn) == fills

@@ -72,6 +72,10 @@ class Ensemble(Spec):
     def reads_other_rows(self) -> bool:
         return any(part.reads_other_rows for part, _ in self.parts)
 
+    @property
+    def fills_gaps(self) -> bool:
+        return any(part.fills_gaps for part, _ in self.parts)
+
     def carried(self, columns: Collection[str]) -> list[str]:
         return [name for part, _ in self.parts for name in part.carried(columns)]
 

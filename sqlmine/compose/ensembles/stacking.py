@@ -69,6 +69,11 @@ class Stacking(Ensemble):
         times = 1 if self.in_sample else 1 + self.stacking_folds
         return [*((member, times) for member in self.members), *([(self.combiner, 1)] if self.combiner else [])]
 
+    @property
+    def fills_gaps(self) -> bool:
+        """The default members include a regression. The combiner meets no gaps."""
+        return not self.members or any(member.fills_gaps for member in self.members)
+
     def fit(self, frame: Frame) -> Fitted:
         regression = Linear if frame.target.is_interval else Logistic
         specs = [self.shaped(member) for member in self.members or (regression(), Tree())]
