@@ -12,6 +12,6 @@ def query(
     text: Annotated[str, typer.Argument(metavar="SQL", help="Statements in the engine's own dialect.")],
 ) -> None:
     """Run SQL, and print the rows of the last statement."""
-    with session.warehouse("read if there" if is_url(session.db) or is_select(text) else "write") as warehouse:
+    with session.warehouse("write" if is_url(session.db) or not is_select(text) else "read if there") as warehouse:
         if (rows := warehouse.engine.script(text)) is not None:
             print_rows(warehouse.engine.local, rows, session.format)

@@ -108,6 +108,10 @@ class Postgres(Server):
 
     def script(self, text: str) -> Expr | None:
         """As written, so that VACUUM and the user's own BEGIN work, unless a caller's transaction needs guarding."""
+        if self._read_only:  # a SELECT can write too, as by INTO or a DELETE in its WITH
+            with self.transaction():
+                self._execute("SET TRANSACTION READ ONLY")
+                return super().script(text)
         is_idle = self.connection.info.transaction_status == self._driver.pq.TransactionStatus.IDLE
         with nullcontext() if self._url or (self.connection.autocommit and is_idle) else self.transaction():
             return super().script(text)

@@ -160,7 +160,10 @@ class Server(Engine):
     def script(self, text: str) -> Expr | None:
         import pyarrow as pa
 
-        *earlier, (_, last) = self._statements(text) or [(TokenType.SEMICOLON, text)]
+        statements = self._statements(text)
+        if self._read_only and any(start not in _QUERY_STARTS for start, _ in statements):
+            raise WarehouseError("The warehouse is open read-only, which allows only SELECT. Open it for writing.")
+        *earlier, (_, last) = statements or [(TokenType.SEMICOLON, text)]
         for _, statement in earlier:
             self._execute(self.text(statement))
         self._forget()

@@ -74,6 +74,21 @@ def test_a_callers_connection_keeps_its_settings_and_transaction(database_url):
         assert list(warehouse.versions()["model"]) == ["kept"]
 
 
+def test_a_read_only_warehouse_runs_no_statement_that_writes(postgres, database_url):
+    postgres.query("CREATE TABLE t AS SELECT 1 AS n")
+    writes = [
+        "DELETE FROM t",
+        "SELECT 1; COMMIT; DROP TABLE t",
+        "WITH d AS (DELETE FROM t) SELECT 1",
+        "SELECT 1 INTO u",
+    ]
+    with sqlmine.connect(database_url, read_only=True) as reader:
+        for text in writes:
+            with pytest.raises(sqlmine.WarehouseError, match="read-only"):
+                reader.query(text)
+        assert list(reader.query("SELECT n FROM t")["n"]) == [1]
+
+
 def test_a_users_statements_run_as_written(postgres, database_url, cli):
     import psycopg
 
