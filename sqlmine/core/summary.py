@@ -28,6 +28,11 @@ class Totals:
     class_weights: tuple[float, ...]
 
     @property
+    def negligible(self) -> float:
+        """A difference of weights up to this is rounding, not rows."""
+        return max(self.least_weight / 2, 1e-11 * self.weight)
+
+    @property
     def shares(self) -> tuple[float, ...]:
         return tuple(weight / self.weight for weight in self.class_weights)
 

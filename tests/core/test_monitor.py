@@ -82,3 +82,12 @@ def test_a_breach_exits_one_and_no_outcomes_are_said(cli):
     assert "Performance is unknown" in cli("monitor", "m", "SELECT x, g FROM old").stderr
     assert "psi of x" in cli("monitor", "m", "SELECT x + 2 AS x, g FROM old", code=1).stderr
     cli("monitor", "m", "SELECT x + 2 AS x, g FROM old", "--max-psi=100")
+
+
+@pytest.mark.parametrize("shape", ["an outlier", "a heavy tail"])
+def test_skewed_scores_keep_their_ten_bins(warehouse, shape):
+    x = np.random.default_rng(0).normal(size=1000)
+    x = np.append(x[1:], 1e9) if shape == "an outlier" else np.exp(6 * x)
+    model = warehouse.fit("linear", pd.DataFrame({"x": x, "y": 2 * x}), target="y", partition="none")
+    np.testing.assert_allclose(model.result("baseline").query("input == '(score)'")["share"], [0.1] * 10, atol=0.011)
+    assert ("psi", "(score)") in breaches(model.monitor(pd.DataFrame({"x": x[x > np.median(x)]})))

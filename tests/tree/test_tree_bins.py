@@ -60,6 +60,16 @@ def test_the_counts_of_the_search_are_those_of_the_scored_rows(grow, y, options,
     assert {"z", "g", "many"} <= set(model.result("nodes")["input"])
 
 
+def test_the_rounding_of_frequencies_makes_no_missing_rows(grow):
+    for seed in range(4):
+        draw = np.random.default_rng(seed)
+        x, weights = draw.normal(size=(2, 1500)).round(1), np.append(100 * draw.lognormal(size=1499), 1e-12)
+        rows = {"x": x[0], "z": x[1], "y": (x.sum(0) + draw.logistic(size=1500) > -1) * 1, "w": weights}
+        models = (grow(rows, frequency="w", max_depth=3, exact_rows=limit) for limit in (10**9, 0))
+        exact, binned = ([n.split and n.split.missing for n in model.stored.fitted.shape.nodes] for model in models)
+        assert exact == binned
+
+
 def test_more_inputs_than_one_statement_counts(grow):
     rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 55))).add_prefix("x")
     assert grow(rows.assign(y=(rows["x53"] > 0) * 1), exact_rows=0).results["nodes"][0]["input"] == "x53"

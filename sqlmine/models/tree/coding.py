@@ -69,7 +69,7 @@ class CodedRows:
             assert self.bins is not None
             weights, rest = {code: span.weight for code, span in self.bins[one.name].spans.items()}, -1
         weights[rest] = counts.weight - sum(weight for code, weight in weights.items() if code != rest)
-        return {code: weight for code, weight in weights.items() if weight > counts.least_weight / 2}
+        return {code: weight for code, weight in weights.items() if weight > counts.negligible}
 
     def decoded(self, shape: Shape) -> Shape:
         nodes = (n.model_copy(update={"split": self.decoded_split(n.split)}) if n.split else n for n in shape.nodes)

@@ -125,7 +125,7 @@ def _summed(figures: Sequence[Expr], *, counted: bool) -> list[Expr]:
     return named({f"s{at}": sql("CAST($sum AS DOUBLE)", sum=one) for at, one in enumerate(sums)})
 
 
-def with_remainders(parents: Expr, siblings: Expr, heirs: Mapping[int, int], width: int, least_weight: float) -> Expr:
+def with_remainders(parents: Expr, siblings: Expr, heirs: Mapping[int, int], width: int, negligible: float) -> Expr:
     """The siblings' counts, and those of each family's largest child. `heirs` maps the others to that child."""
     sums = [column(f"s{at}") for at in range(width)]
     return statement(
@@ -137,5 +137,5 @@ def with_remainders(parents: Expr, siblings: Expr, heirs: Mapping[int, int], wid
         sums=sums,
         negated=[sql("-$s", s=one) for one in sums],
         summed=[sql("sum($s)", s=one) for one in sums],
-        least=least_weight / 2,
+        negligible=negligible,
     )

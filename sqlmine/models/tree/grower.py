@@ -80,7 +80,7 @@ class Grower:
         node = shape.route(rows.columns, {at: at for at in level - set(heirs.values())})
         counts = self._counter.count(node, len(shape.nodes)) if parents else self._counter.root()
         if heirs and parent_counts is not None:
-            counts = with_remainders(parent_counts, counts, heirs, self.search.width, totals(rows.frame).least_weight)
+            counts = with_remainders(parent_counts, counts, heirs, self.search.width, totals(rows.frame).negligible)
         return counts if rows.bins is None else rows.engine.scratch(counts)
 
     def _chosen(self, shape: Shape, counts: Expr) -> dict[int, Candidate]:
