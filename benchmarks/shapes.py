@@ -106,21 +106,24 @@ def measure(job: str, shape: str, asked: argparse.Namespace) -> str:
             database = Path(shutil.copy(table_of(shape), Path(folder, "race.duckdb")))
             if not (command := commands(job, shape, database, asked.memory_limit)[interface]):
                 continue
-            try:
-                seconds, memory, last = timed(
-                    ["timeout", asked.most_seconds, *command], preexec_fn=_capped, stderr=subprocess.DEVNULL
-                )
-            except subprocess.CalledProcessError:
+            if not (run := _run(command, asked.most_seconds)):
                 cells[interface] = "stopped"
                 continue
+            seconds, memory, last = run
             cells[interface] = f"{seconds:.1f} ({memory:.1f} GB)"
             if JOBS[job] and interface == "peer":
                 cells["peer scores"] = last
             elif JOBS[job] and interface == "cli":
-                cells["view"] = (
-                    f"{timed(sqlmine('query', f'SELECT sum({JOBS[job][2]}) FROM m_scored', '--db', database))[0]:.1f}"
-                )
+                query = sqlmine("query", f"SELECT sum({JOBS[job][2]}) FROM m_scored", "--db", database)
+                cells["view"] = f"{run[0]:.1f}" if (run := _run(query, asked.most_seconds)) else "stopped"
     return "  ".join(f"{name} {cell}" for name, cell in cells.items())
+
+
+def _run(command: list[object], most_seconds: int) -> tuple[float, float, str] | None:
+    try:
+        return timed(["timeout", most_seconds, *command], preexec_fn=_capped, stderr=subprocess.DEVNULL)
+    except subprocess.CalledProcessError:
+        return None
 
 
 def _capped() -> None:

@@ -14,7 +14,7 @@ from sqlmine.sqlgen import Expr
 from sqlmine.sqlgen.nodes import AMONG, LEVEL, LOOKUP, as_lists
 
 _FEWEST_LEVELS = 3
-_SEARCHED_LEVELS = range(5, 50)  # DuckDB makes a join of such an IN, for every row, even in a branch that few take
+_MOST_COMPARED, _MOST_SEARCHED = 4, 50  # levels of an IN
 _OPERATORS: dict[type[Expr], str] = {
     **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.And: "AND", exp.Or: "OR", exp.Is: "IS"},
     **{exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="},
@@ -113,9 +113,15 @@ class _Writer:
         return None if is_computed else f"[{self.listed(node.expressions)}]"
 
     def among(self, node: exp.In) -> str | None:
-        if node.meta.get(LOOKUP) and len(node.expressions) in _SEARCHED_LEVELS:
-            return f"list_contains([{self.listed(node.expressions)}], {self.text(node.this)})"
-        return f"{self.text(node.this)} IN ({self.listed(node.expressions)})" if _has_only_operands(node) else None
+        """Within a CASE, DuckDB compares a row with each level in turn: a microsecond for a thousand."""
+        if not _has_only_operands(node):
+            return None
+        value, keys, count = self.text(node.this), self.listed(node.expressions), len(node.expressions)
+        if not node.meta.get(LOOKUP) or count <= _MOST_COMPARED:
+            return f"{value} IN ({keys})"
+        return (
+            f"list_contains([{keys}], {value})" if count <= _MOST_SEARCHED else f"{value} IN (SELECT unnest([{keys}]))"
+        )
 
 
 def _has_only_operands(node: Expr) -> bool:

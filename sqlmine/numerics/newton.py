@@ -46,6 +46,8 @@ class Objective:
     floor: float = -math.inf  # a start below this is given up at once
     # For a log-likelihood, minus what one case can lose. A value above it proves that there is no maximum.
     ceiling: float | None = None
+    # Of a step from some parameters. Halving would also shorten it in the directions that are sound.
+    is_wild: Callable[[Array, Array], bool] = lambda step, parameters: False
 
     @property
     def ceiling_if_unpenalised(self) -> float | None:
@@ -153,6 +155,10 @@ def _step(objective: Objective, parameters: Array, gradient: Array, information:
     try:
         if objective.lasso.any():
             return lasso(curvature, slope + curvature @ parameters, objective.lasso, parameters) - parameters
-        return solve(curvature, slope)
+        extra = 1.0
+        while objective.is_wild(step := solve(curvature, slope), parameters):  # Levenberg's damping
+            curvature += extra * np.eye(len(step))
+            extra *= 4
+        return step
     except np.linalg.LinAlgError as error:
         raise NotConvergedError(str(error).lower()) from None

@@ -10,7 +10,7 @@ from sqlmine.core.summary import spreads, tallies, totals
 from sqlmine.core.variables import Variable
 from sqlmine.options import Frozen
 from sqlmine.prep.encoding import is_missing
-from sqlmine.sqlgen import Expr, sql
+from sqlmine.sqlgen import Expr, one_of, sql
 
 
 def number(name: str) -> Variable:
@@ -32,7 +32,7 @@ class Seen(Frozen):
         if not self.gaps:
             plan.flag(is_missing(column), f"{self.name}: missing")
         if self.levels:
-            plan.flag(sql("NOT $x IN ($levels)", x=column, levels=self.levels), f"{self.name}: unseen level")
+            plan.flag(sql("NOT $known", known=one_of(column, self.levels)), f"{self.name}: unseen level")
 
 
 def seen(frame: Frame, variables: Sequence[Variable], most_levels: int = 0) -> dict[str, Seen]:

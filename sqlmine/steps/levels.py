@@ -10,7 +10,7 @@ from sqlmine.core.plan import Plan
 from sqlmine.core.results import result, tabulate
 from sqlmine.core.summary import MOST_LEVELS, tallies, totals
 from sqlmine.prep.encoding import OTHER, ClassEncoding, is_missing, learn_encodings
-from sqlmine.sqlgen import Expr, case, sql
+from sqlmine.sqlgen import Expr, case, one_of, sql
 from sqlmine.steps.base import InputStep, Learned, ReplacingStep
 from sqlmine.steps.derivation import Derivation, category, number, seen
 
@@ -31,7 +31,7 @@ class Pooled(Derivation):
 
     def values(self, plan: Plan, columns: Mapping[str, Expr]) -> list[Expr]:
         x = columns[self.reads[0]]
-        own = [(sql("$x IN ($kept)", x=x, kept=self.kept), x)] if self.kept else []
+        own = [(one_of(x, self.kept), x)] if self.kept else []
         return [case([*own, (sql("$x IS NOT NULL", x=x), OTHER)])]
 
     def rules(self) -> list[str]:

@@ -7,7 +7,7 @@ import pytest
 from sqlmine.core.plan import Plan
 from sqlmine.core.scoring import probability_names
 from sqlmine.core.variables import raw
-from sqlmine.sqlgen import column, literal, named, product, render, sql, table, total
+from sqlmine.sqlgen import case, column, literal, named, one_of, product, render, sql, table, total
 
 
 def value(con, tree):
@@ -77,3 +77,13 @@ def test_probability_names_differ_on_every_engine():
     assert names[:3] == ["p_a", "p_A_3", "p_a_2"]
     assert len({name.casefold() for name in names}) == 5
     assert max(len(name.encode()) for name in names) <= 63
+
+
+@pytest.mark.parametrize("count", [3, 20, 200])
+def test_a_list_of_levels_is_joined_if_long_even_within_a_case(con, warehouse, count):
+    levels = [f"it's {at}" for at in range(count)]
+    value = case([(sql("x = 'new'"), False)], one_of(column("x"), levels))
+    rows = sql("SELECT unnest([$all]) AS x", all=[levels[-1], "new", "IT'S 0", None])
+    query = warehouse.engine.native(sql("SELECT $value FROM $rows AS t ORDER BY x NULLS LAST", value=value, rows=rows))
+    assert con.sql(query).fetchall() == [(False,), (True,), (False,), (None,)]
+    assert ("MARK" in con.sql(f"EXPLAIN (FORMAT json) {query}").fetchall()[0][1]) == (count == 200)

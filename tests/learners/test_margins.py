@@ -9,6 +9,7 @@ from sklearn.svm import SVC, SVR
 
 import sqlmine
 from sqlmine.models.examples import Block
+from sqlmine.models.learners import hinge
 from sqlmine.models.learners.perceptron import _Learner
 
 PEERS = {
@@ -134,3 +135,15 @@ def test_the_perceptron_says_when_it_averages(fit, training):
     with pytest.warns(sqlmine.SqlmineWarning, match="mean over all passes"):
         model = fit("perceptron", training, "bought", epochs=20)
     assert metric(model, "auc") > metric(fit("logistic", training, "bought"), "auc") - 0.01
+
+
+def test_damping_spares_the_svm_passes_over_rare_levels_and_keeps_its_solution(warehouse, monkeypatch):
+    draw, passes, evaluate = np.random.default_rng(0), [], hinge._evaluate
+    monkeypatch.setattr(hinge, "_evaluate", lambda *given: passes.append(1) or evaluate(*given))
+    x, shop = draw.normal(size=20_000), np.where(draw.random(20_000) < 0.02, draw.integers(1, 40, 20_000), 0)
+    rows = pd.DataFrame({"x": x, "shop": shop.astype(str), "y": (x / 2 + draw.logistic(size=20_000) > 2) * 1})
+    damped, damped_passes = warehouse.fit("svm", rows, target="y", partition="none"), len(passes)
+    monkeypatch.setattr(hinge, "_is_wild", lambda *given: False)
+    plain = warehouse.fit("svm", rows, target="y", partition="none")
+    assert damped_passes < len(passes) - damped_passes
+    assert damped.result("margins")["objective"][0] == pytest.approx(plain.result("margins")["objective"][0])

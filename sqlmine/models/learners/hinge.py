@@ -66,7 +66,14 @@ def minimise_hinge(blocks: Blocks, hinges: Hinges, cost: float, *, exactly: bool
     while width * _SHARPENING > narrowest:
         rows, scale = ([first], examples.weight / first.weight.sum()) if width > _ROUGH else (blocks, 1.0)
         evaluate = partial(_evaluate, rows, hinges, cost * scale, width)
-        objective = newton.Objective(evaluate, np.ones(size), min(cost * examples.weight, 1.0), faint, np.zeros(size))
+        objective = newton.Objective(
+            evaluate,
+            np.ones(size),
+            min(cost * examples.weight, 1.0),
+            faint,
+            np.zeros(size),
+            is_wild=partial(_is_wild, width),
+        )
         # The solution is nearly linear in the width.
         start = solutions[-1] + (solutions[-1] - solutions[-2]) / _SHARPENING if width < 0.02 else solutions[-1]
         try:
@@ -75,6 +82,11 @@ def minimise_hinge(blocks: Blocks, hinges: Hinges, cost: float, *, exactly: bool
             raise FitError(f"The SVM did not converge: {error}. Lower --margin-cost or --degree.") from None
         width /= _SHARPENING
     return solutions[-1]
+
+
+def _is_wild(width: float, step: Array, weights: Array) -> bool:
+    """A rare level has no curvature while its rows are all far from the margin."""
+    return bool(np.abs(step[:-1]).max(initial=0) > max(5 * width, np.abs(weights[:-1]).max(initial=0) / 2))
 
 
 def _evaluate(
