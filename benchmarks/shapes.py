@@ -76,14 +76,15 @@ def table_of(shape: str) -> Path:
     return path
 
 
-def commands(job: str, shape: str, database: Path, memory_limit: str | None) -> dict[str, list[object]]:
-    data, limits = CACHE / "parquet.parquet" if shape == "parquet" else "customers", {"memory_limit": memory_limit}
+def commands(job: str, shape: str, database: Path, asked: argparse.Namespace) -> dict[str, list[object]]:
+    data = CACHE / "parquet.parquet" if shape == "parquet" else "customers"
+    limits = {"memory_limit": asked.memory_limit}
     if JOBS[job] is None:
         words, options, call = ["profile", data], {}, f"profile({str(data)!r})"
     else:
         kind, own, _ = JOBS[job]
         unused = ",".join(name for name in TARGETS if name != own.get("target"))
-        options = {"key": "id", "partition": "none", "exclude": unused, **own}
+        options = {"key": "id", "partition": asked.partition, "exclude": unused, **own}
         words, call = ["fit", kind, data, "--name=m"], f"fit({kind!r}, {str(data)!r}, name='m', **{options})"
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in (options | limits).items() if value]
     return {
@@ -104,7 +105,7 @@ def measure(job: str, shape: str, asked: argparse.Namespace) -> str:
     for interface in asked.through:
         with tempfile.TemporaryDirectory() as folder:
             database = Path(shutil.copy(table_of(shape), Path(folder, "race.duckdb")))
-            if not (command := commands(job, shape, database, asked.memory_limit)[interface]):
+            if not (command := commands(job, shape, database, asked)[interface]):
                 continue
             if not (run := _run(command, asked.most_seconds)):
                 cells[interface] = "stopped"
@@ -136,6 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--through", nargs="+", choices=INTERFACES, default=INTERFACES)
     parser.add_argument("--memory-limit", help="sqlmine's, but not in dbt")
+    parser.add_argument("--partition", default="none", help="sqlmine's; the peers hold no rows out")
     parser.add_argument("--most-seconds", type=int, default=600, help="after which a process is stopped")
     asked = parser.parse_args()
     for shape in asked.shapes:

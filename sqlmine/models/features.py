@@ -98,8 +98,7 @@ class Features(Frozen):
             values.append((f"{name} missing", case([(is_missing(columns[name]), 1.0)], 0.0)))
         for encoding in self.classes:
             column = columns[encoding.name]
-            encoding.flag(plan, column, encoding.is_pooled(column))
-            values.append((f"{encoding.name} code", _code(encoding, column, None)))
+            values.append((f"{encoding.name} code", _code(encoding, column, encoding.flag(plan, column), None)))
         return [plan.define("features", name, value) for name, value in values]
 
     def expanded(self, point: Point) -> list[Expr]:
@@ -146,8 +145,8 @@ class Features(Frozen):
         columns = frame.columns
         gaps = [is_missing(columns[number.encoding.name]) for number in self._indicated]
         codes = [
-            e.training_code(columns[e.name]) if role == Role.TRAIN else _code(e, columns[e.name], _UNSEEN)
-            for e in self.classes
+            e.training_code(x) if role == Role.TRAIN else _code(e, x, e.is_pooled(x), _UNSEEN)
+            for e, x in ((e, columns[e.name]) for e in self.classes)
         ]
         numbers = [number.encoding.value(columns[number.encoding.name]) for number in self.numbers]
         return [*numbers, *(sql("CAST($x AS SMALLINT)", x=x) for x in (*gaps, *codes))]
@@ -175,8 +174,8 @@ class Features(Frozen):
         return self.selected(frame), lambda batch, count: self.matrix(batch, count)[rows]
 
 
-def _code(encoding: ClassEncoding, column: Expr, unseen: Value) -> Expr:
-    return encoding.choose(column, range(len(encoding.shares)), encoding.is_pooled(column), unseen)
+def _code(encoding: ClassEncoding, column: Expr, pooled: Expr, unseen: Value) -> Expr:
+    return encoding.choose(column, range(len(encoding.shares)), pooled, unseen)
 
 
 class FeatureOptions(Spec):

@@ -76,12 +76,16 @@ class ClassEncoding(Frozen):
             return sql("$column IS NOT NULL", column=column)
         return one_of(column, self.pooled)
 
-    def flag(self, plan: Plan, column: Expr, pooled: Expr) -> None:
+    def flag(self, plan: Plan, column: Expr) -> Expr:
+        """Returns `is_pooled` as a value of its own, so that its long list is written and tested once."""
+        pooled = self.is_pooled(column)
+        pooled = plan.define("pooling", f"{self.name} pooled", pooled) if self.has_pool else pooled
         if self.missing_category is None:
             plan.flag(is_missing(column), f"{self.name}: missing")
         unseen = "$column IS NOT NULL AND NOT $listed AND NOT $pooled"
         listed = one_of(column, self.levels)
         plan.flag(sql(unseen, column=column, listed=listed, pooled=pooled), f"{self.name}: unseen level")
+        return pooled
 
 
 Encoding = NumberEncoding | ClassEncoding

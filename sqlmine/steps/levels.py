@@ -68,8 +68,7 @@ class Indicators(Derivation):
 
     def values(self, plan: Plan, columns: Mapping[str, Expr]) -> list[Expr]:
         encoding, x = self.encoding, columns[self.reads[0]]
-        pooled = plan.define("pooling", f"{encoding.name} pooled", encoding.is_pooled(x))
-        encoding.flag(plan, x, pooled)
+        pooled = encoding.flag(plan, x)
         code = plan.define(
             "codes", f"{encoding.name} code", encoding.choose(x, range(len(encoding.shares)), pooled, None)
         )

@@ -19,8 +19,7 @@ class Shares(Frozen):
 
     def terms(self, plan: Plan, x: Expr) -> list[Expr]:
         """The log likelihood of each class."""
-        pooled = self.encoding.is_pooled(x)
-        self.encoding.flag(plan, x, pooled)
+        pooled = self.encoding.flag(plan, x)
         return [self.encoding.choose(x, [*logs, 0.0], pooled, 0.0) for logs in self.logs]
 
     def overlaps(self) -> Array:

@@ -67,13 +67,9 @@ class Terms:
         self._columns = columns
         self._numbers = {number.name: number for number in model.numbers}
         self._classes = {encoding.name: encoding for encoding in model.classes}
-        self._pooled: dict[str, Expr] = {}
         for name, number in self._numbers.items():
             number.flag(plan, columns[name])
-        for name, encoding in self._classes.items():
-            pooled = encoding.is_pooled(columns[name])
-            self._pooled[name] = plan.define("pooling", f"{name} pooled", pooled) if encoding.has_pool else pooled
-            encoding.flag(plan, columns[name], self._pooled[name])
+        self._pooled = {name: encoding.flag(plan, columns[name]) for name, encoding in self._classes.items()}
 
     def of(self, contribution: Contribution) -> Expr:
         if contribution.if_missing:

@@ -34,20 +34,19 @@ class Input(Frozen):
     def is_nominal(self) -> bool:
         return isinstance(self.encoding, ClassEncoding) and not self.ordinal
 
-    def value(self, column: Expr) -> Expr:
+    def value(self, column: Expr, pooled: Expr | None = None) -> Expr:
         """What rules are applied to."""
         encoding = self.encoding
         if isinstance(encoding, NumberEncoding) or not encoding.has_pool:
             return column
-        return case([(one_of(column, encoding.levels), column), (encoding.is_pooled(column), self.levels[-1])])
+        return case(
+            [(one_of(column, encoding.levels), column), (pooled or encoding.is_pooled(column), self.levels[-1])]
+        )
 
     def read(self, plan: Plan, column: Expr) -> Expr:
         """As `value`, with a warning for what training did not prepare for."""
-        if isinstance(self.encoding, NumberEncoding):
-            self.encoding.flag(plan, column)
-            return column
-        self.encoding.flag(plan, column, self.encoding.is_pooled(column))
-        return plan.define("pooling", self.name, self.value(column)) if self.encoding.has_pool else column
+        value = self.value(column, self.encoding.flag(plan, column))
+        return column if value is column else plan.define("pooled levels", self.name, value)
 
 
 def learn_inputs(frame: Frame, max_levels: int, ordinal: Mapping[str, Sequence[str]]) -> list[Input]:
