@@ -1,9 +1,11 @@
 """The options that every command takes, and the warehouse that they open."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -52,6 +54,7 @@ class Session:
         try:
             with (
                 self._reporting(),
+                _flushing(file) if access in ("write", "change") else nullcontext(),
                 connect(path, read_only=read_only, threads=self.threads, memory_limit=self.memory_limit) as opened,
             ):
                 try:
@@ -82,6 +85,19 @@ class Session:
             logger.removeHandler(tracer)
             logger.setLevel(logging.NOTSET)
             _tell_all(list(dict.fromkeys(str(warning.message) for warning in caught)))
+
+
+@contextmanager
+def _flushing(file: Path) -> Iterator[None]:
+    """A file that was just copied or downloaded goes to disk during the work, and not in the commit that ends it.
+
+    The handle outlasts the connection, since closing it gives up DuckDB's lock. Windows would not share the file.
+    """
+    with ExitStack() as stack:
+        if os.name == "posix" and file.is_file() and os.access(file, os.R_OK):
+            handle = stack.enter_context(file.open("rb"))
+            stack.enter_context(ThreadPoolExecutor(1)).submit(os.fsync, handle)
+        yield
 
 
 def _tell_all(messages: list[str]) -> None:

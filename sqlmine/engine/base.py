@@ -158,6 +158,10 @@ class Engine(ABC):
         """The same rows, for threads to share the work on so many cells."""
         return scratch
 
+    def has_room(self, size: int) -> bool:
+        """Whether a scratch table of so many bytes would easily fit in memory."""
+        return False
+
     def numbers_rows(self, relation: Expr) -> bool:
         """Whether it is a table whose `rowid` counts its rows from 0, the same way in every statement."""
         return False

@@ -31,6 +31,7 @@ from sqlmine.sqlgen import (
     union_all,
     verbatim,
 )
+from sqlmine.sqlgen.binder import statement_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +46,7 @@ _FAMILIES: dict[TypeFamily, str] = {
     "temporal": r"DATE|TIME.*|INTERVAL",
 }
 
+_SPARE_MEMORY = 1 / 16  # of the limit
 _PART_CELLS = 200_000  # fewer are not worth a thread of their own
 _LONG_WHOLE_NUMBERS = r"U?HUGEINT|DECIMAL\((1[6-9]|[23]\d), ?0\)"
 
@@ -82,12 +84,7 @@ class DuckDB(Engine):
         memory_limit: str | None = None,
     ) -> Self:
         file = Path(path).expanduser()
-        if file.is_file() and not _is_database(file):
-            raise WarehouseError(f"{path} is not a DuckDB database. Give --db a .duckdb file, old or new.")
-        with _translated():
-            if not file.exists() and not read_only:  # in a format that older clients can open too
-                duckdb.connect(file, config={"storage_compatibility_version": "v1.4.0"}).close()
-            engine = cls(duckdb.connect(file, read_only=read_only), owned=True)
+        engine = cls(_connected(file, read_only), owned=True)
         engine._set("enable_progress_bar", False)
         for name, value in {"threads": threads, "memory_limit": memory_limit}.items():
             try:
@@ -143,6 +140,10 @@ class DuckDB(Engine):
         parts = min(cells // _PART_CELLS, self.threads, 8)
         part = "SELECT * FROM $rows AS whole WHERE (rowid // 2048) % $parts = $at"
         return union_all([sql(part, rows=scratch, parts=parts, at=at) for at in range(parts)]) if parts > 1 else scratch
+
+    def has_room(self, size: int) -> bool:
+        limit = self.value(sql("SELECT try(parse_formatted_bytes(current_setting('memory_limit')))"))
+        return size <= (limit or 0) * _SPARE_MEMORY
 
     def numbers_rows(self, relation: Expr) -> bool:
         """A checkpoint may close the gaps that deleted rows leave."""
@@ -344,10 +345,23 @@ def _without_semicolon(text: str) -> str:
     return encoded[: next(ends, None)].decode()
 
 
-def _is_database(file: Path) -> bool:
-    """DuckDB opens a CSV or Parquet file as a database in memory, where a model would be lost."""
-    with _translated(), file.open("rb") as stream:
-        return stream.read(12)[8:] == b"DUCK"
+def _connected(file: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """Only DuckDB may look into the file: closing any other handle on it would give up this process's lock."""
+    other_format = WarehouseError(f"{file} is not a DuckDB database. Give --db a .duckdb file, old or new.")
+    with _translated():
+        if not file.exists() and not read_only:  # in a format that older clients can open too
+            duckdb.connect(file, config={"storage_compatibility_version": "v1.4.0"}).close()
+        try:
+            connection = duckdb.connect(file, read_only=read_only)
+        except duckdb.Error as error:
+            if file.is_file() and re.search("not a valid DuckDB|launch in-memory|sqlite_scanner", str(error)):
+                raise other_format from None
+            raise
+        # DuckDB opens a CSV or Parquet file as a database in memory, where a model would be lost.
+        if file.is_file() and connection.execute(statement_text("duckdb/is_stored")).fetchone() != (True,):
+            connection.close()
+            raise other_format
+        return connection
 
 
 def _family(type_name: str) -> TypeFamily:

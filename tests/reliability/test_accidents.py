@@ -8,12 +8,14 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import pytest
 from simulated import contents, customers
 
 import sqlmine
+from sqlmine.cli.session import Session
 
 resource = pytest.importorskip("resource")
 
@@ -48,11 +50,12 @@ def state():
 
 @contextmanager
 def full_disk():
-    """No file of this process can grow past 100 bytes."""
+    """No file of this process can grow past 100 bytes. Python would leave its bytecode cut short."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100, before[1]))
     try:
-        yield
+        with mock.patch.object(sys, "dont_write_bytecode", True):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
@@ -175,3 +178,31 @@ def test_a_damaged_warehouse_is_named_and_left_as_it_is(cli):
 
 def test_an_argument_that_is_not_text_is_refused(cli):
     assert "UTF-8 locale" in cli("query", "SELECT '\udce9'", code=2).stderr
+
+
+def test_a_second_connection_keeps_other_processes_locked_out():
+    with sqlmine.connect("warehouse.duckdb"), sqlmine.connect("warehouse.duckdb"):
+        assert "holds the lock" in intrude()
+
+
+def test_a_command_keeps_other_processes_locked_out_until_it_ends():
+    with Session().warehouse("write") as warehouse:
+        warehouse.fit(**FIT)
+        assert "holds the lock" in intrude()
+    assert intrude() == ""
+
+
+def intrude():
+    command = [sys.executable, "-m", "sqlmine", "query", "CREATE TABLE other AS SELECT 1"]
+    return subprocess.run(command, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet", "m.yml", "empty.duckdb"])
+def test_a_file_of_another_format_is_no_warehouse(name, read_only):
+    duckdb.read_csv("t.csv").write_parquet("t.parquet")
+    Path("empty.duckdb").touch()
+    before = Path(name).read_bytes()
+    with pytest.raises(sqlmine.WarehouseError, match=f"{name} is not a DuckDB database"):
+        sqlmine.connect(name, read_only=read_only)
+    assert Path(name).read_bytes() == before
