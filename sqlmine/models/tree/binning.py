@@ -1,20 +1,23 @@
 """Bins for the numbers of a large table. They depend on the values and weights alone, never on a sample."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from sqlglot import exp
 
 from sqlmine.core.each import for_each
 from sqlmine.core.frame import Frame
 from sqlmine.core.summary import extents
+from sqlmine.engine import Engine
 from sqlmine.numerics import Array, Indices
-from sqlmine.sqlgen import Expr, named, sql, statement
+from sqlmine.sqlgen import Expr, column, named, number_list, sql, statement
 from sqlmine.sqlgen.maths import binned
 
 MOST_BINS = 254
+_LISTS = "_sqlmine_lists"
 _CELLS = 8 * MOST_BINS  # of the grid
 _CROWDED = 1 / 40  # no bin or cell that mixes values may hold more of the weight, unless the bins are few
 
@@ -33,6 +36,7 @@ class Bins:
 
     code: Expr  # a training row's bin, or NULL
     spans: dict[int, Span]
+    lists: Mapping[str, Expr] = field(default_factory=dict)  # that the code reads: see `with_lists`
 
 
 def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]:
@@ -42,9 +46,17 @@ def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]
     values = [{"x": frame.columns[name], "cell": cell} for name, cell in cells.items()]
     grids = for_each(frame, values, "tree/grid", weight=sql("sum(weight)" if frame.is_weighted else "count(*)"))
     return {
-        name: _on_grid(cells[name], np.array(sorted(grid)), most) or _by_quantile(frame, name, most)
-        for name, grid in zip(names, grids, strict=True)
+        name: _on_grid(cells[name], np.array(sorted(grid)), most, f"list{at}") or _by_quantile(frame, name, most)
+        for at, (name, grid) in enumerate(zip(names, grids, strict=True))
     }
+
+
+def with_lists(engine: Engine, query: Expr, bins: Iterable[Bins]) -> Expr:
+    """The query, with the lists that its codes look up. DuckDB would rebuild a constant for every 2,048 rows."""
+    if lists := named({name: codes for one in bins for name, codes in one.lists.items()}):
+        row = engine.scratch(sql("SELECT $lists", lists=lists))
+        query.append("joins", exp.Join(this=exp.alias_(row, _LISTS, table=True), kind="CROSS"))
+    return query
 
 
 def _cell(x: Expr, low: float, high: float) -> Expr:
@@ -52,24 +64,18 @@ def _cell(x: Expr, low: float, high: float) -> Expr:
     return sql("CAST(($x - $low) * $scale AS USMALLINT)", x=x, low=low, scale=scale)
 
 
-def _on_grid(cell: Expr, cells: Array, most: int) -> Bins | None:
+def _on_grid(cell: Expr, cells: Array, most: int, list_name: str) -> Bins | None:
     """`cells` has a row for each occupied cell, in order: its number, least and greatest value, and weight."""
     numbers, weights = cells[:, 0].astype(int), cells[:, 3]
     bits, crowded = math.ceil(math.log2(_CELLS / most)), max(_CROWDED, 2 / most)
     if spans := _spans(cells, numbers >> bits, crowded):
-        return Bins(sql("CAST($cell >> $bits AS UTINYINT)", cell=cell, bits=bits), spans)
+        return Bins(sql("$cell >> $bits", cell=cell, bits=bits), spans)
     shares = (weights.cumsum() - weights / 2) / weights.sum()
     codes = np.minimum(most * shares, most - 1).astype(int) if len(cells) > most else np.arange(len(cells))
     if spans := _spans(cells, codes, crowded):
-        return Bins(_looked_up(cell, codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))]), spans)
+        listed = number_list(codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))].tolist())
+        return Bins(sql("$codes[$cell + 1]", codes=column(list_name, _LISTS), cell=cell), spans, {list_name: listed})
     return None
-
-
-def _looked_up(cell: Expr, codes: Indices) -> Expr:
-    """DuckDB rebuilds a constant list for every 2,048 rows, so the long tail of the last bin is left out of it."""
-    listed = str(codes[: codes.argmax() + 1].tolist())  # text parses faster
-    beyond = sql("CASE WHEN $cell >= 0 THEN CAST($last AS UTINYINT) END", cell=cell, last=int(codes[-1]))
-    return sql("coalesce((CAST($listed AS UTINYINT[]))[$cell + 1], $beyond)", listed=listed, cell=cell, beyond=beyond)
 
 
 def _spans(cells: Array, codes: Indices, crowded: float) -> dict[int, Span] | None:
@@ -86,4 +92,4 @@ def _by_quantile(frame: Frame, name: str, most: int) -> Bins:
     rows = frame.select(named({"x": frame.columns[name], "weight": frame.weight}))
     spans = sorted(map(Span._make, frame.engine.rows(statement("tree/quantile_bins", rows=rows, bins=most))))
     code = binned(frame.columns[name], [span.low for span in spans[1:]], range(len(spans)))
-    return Bins(sql("CAST($code AS UTINYINT)", code=code), dict(enumerate(spans)))
+    return Bins(code, dict(enumerate(spans)))

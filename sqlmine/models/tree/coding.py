@@ -8,7 +8,7 @@ from typing import Self
 from sqlmine.core.frame import Frame
 from sqlmine.core.summary import tallies, totals
 from sqlmine.engine import Engine
-from sqlmine.models.tree.binning import Bins, learn_bins
+from sqlmine.models.tree.binning import Bins, learn_bins, with_lists
 from sqlmine.models.tree.candidates import cuts_within
 from sqlmine.models.tree.inputs import Input
 from sqlmine.models.tree.nodes import Rule, Shape, Split
@@ -34,12 +34,15 @@ class CodedRows:
     ) -> Self:
         """`beside` names further columns for the table to hold."""
         bins = learn_bins(frame, [one.name for one in inputs if not one.levels], most_bins) if most_bins else None
-        values = {f"x{at}": _code(one, frame.columns[one.name], bins) for at, one in enumerate(inputs)}
-        classes = len(frame.target.levels)
-        values["outcome"] = narrow(frame.outcome, classes) if classes else frame.outcome
+        engine, classes = frame.engine, len(frame.target.levels)
+        # DuckDB stores a code of four bytes in half the time that it takes for one.
+        is_tight = not engine.has_room(4 * totals(frame).rows * len(inputs))
+        values = {f"x{at}": _code(one, frame.columns[one.name], bins, is_tight) for at, one in enumerate(inputs)}
+        values["outcome"] = narrow(frame.outcome, classes, is_tight) if classes else frame.outcome
         if frame.is_weighted:
             values["weight"] = frame.weight
-        relation = frame.engine.scratch(frame.select(named({**values, **(beside or {})})))
+        query = frame.select(named({**values, **(beside or {})}))
+        relation = engine.scratch(with_lists(engine, query, bins.values()) if bins else query)
         return cls(
             frame, relation, inputs, bins, column("outcome"), classes, column("weight") if frame.is_weighted else None
         )
@@ -93,16 +96,15 @@ class CodedRows:
         return rule.model_copy(update=cuts_within(gaps))
 
 
-def _code(one: Input, x: Expr, bins: Mapping[str, Bins] | None) -> Expr:
+def _code(one: Input, x: Expr, bins: Mapping[str, Bins] | None, is_tight: bool) -> Expr:
     encoding = one.encoding
     if isinstance(encoding, NumberEncoding):
-        return x if bins is None else bins[one.name].code
+        return x if bins is None else narrow(bins[one.name].code, one.codes, is_tight)
     otherwise = sql("CASE WHEN $x IS NOT NULL THEN $pool END", x=x, pool=len(encoding.levels))
     code = sql("list_position([$levels], $x) - 1", levels=encoding.levels, x=x)
-    return narrow(
-        sql("coalesce($code, $pool)", code=code, pool=otherwise) if encoding.has_pool else code, len(one.levels)
-    )
+    code = sql("coalesce($code, $pool)", code=code, pool=otherwise) if encoding.has_pool else code
+    return narrow(code, one.codes, is_tight)
 
 
-def narrow(code: Expr, count: int) -> Expr:
-    return sql("CAST($code AS UTINYINT)" if count < 256 else "CAST($code AS INTEGER)", code=code)
+def narrow(code: Expr, count: int, is_tight: bool = True) -> Expr:
+    return sql("CAST($code AS UTINYINT)" if is_tight and count < 256 else "CAST($code AS INTEGER)", code=code)

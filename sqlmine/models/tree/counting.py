@@ -84,8 +84,8 @@ class Counter:
         again = _summed([column(one.alias) for one in summed], counted=False)
 
         def routed(heap: Sequence[list[int]]) -> Expr:
-            bins = [codes[at] for inputs in heap for at in inputs]
-            return statement("tree/routed", coded=self.rows.relation, routes=routes, bins=bins)
+            bins = {codes[at].name: narrow(codes[at], self.rows.inputs[at].codes) for inputs in heap for at in inputs}
+            return statement("tree/routed", coded=self.rows.relation, routes=routes, bins=named(bins))
 
         def counted(inputs: list[int]) -> Expr:
             bins = [codes[at] for at in inputs]

@@ -7,6 +7,7 @@ from sqlmine.core.plan import Plan
 from sqlmine.core.summary import extents, tallies, totals
 from sqlmine.core.variables import Variable
 from sqlmine.errors import DataError, OptionError, listing
+from sqlmine.models.tree.binning import MOST_BINS
 from sqlmine.options import Frozen, find_name, resolve_name, split_list
 from sqlmine.prep.encoding import OTHER, ClassEncoding, Encoding, NumberEncoding, class_encodings
 from sqlmine.sqlgen import Expr, case, one_of
@@ -29,6 +30,11 @@ class Input(Frozen):
         while pool in self.encoding.levels:
             pool = f"({pool})"
         return (*self.encoding.levels, *[pool] * self.encoding.has_pool)
+
+    @property
+    def codes(self) -> int:
+        """The most that it takes, if numbers are binned."""
+        return len(self.levels) or MOST_BINS
 
     @property
     def is_nominal(self) -> bool:
