@@ -138,6 +138,6 @@ def hashed(text: Expr) -> Expr:
     return sql("CAST('0x' || substr(md5($text), 1, 15) AS BIGINT)", text=text)
 
 
-def sampled(share: float) -> Expr:
+def sampled(share: float | Expr) -> Expr:
     """A quick, unrepeatable sample. It may speed up finding an answer, but never decide one."""
     return sql("random() < $share", share=share)

@@ -145,7 +145,7 @@ def medians(frame: Frame, names: Sequence[str]) -> dict[str, float]:
     """Exact and weighted. Only values near the middle are sorted, so little is held in memory."""
 
     def within(brackets: Mapping[str, Sequence[float]]) -> dict[str, float]:
-        under = "coalesce(sum(CAST($x < $low AS DOUBLE) * $w), 0)"
+        under = "sum(CASE WHEN $x < $low THEN $w ELSE 0e0 END)"
         sums = [sql(under, x=frame.columns[name], low=low, w=frame.weight) for name, (low, _) in brackets.items()]
         halves = [spread.weight / 2 for spread in spreads(frame, list(brackets)).values()]
         inputs = [

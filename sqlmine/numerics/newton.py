@@ -115,10 +115,20 @@ def maximise(
                 with_ridge = information + np.diag(objective.ridge)
                 return Maximum(parameters + step, point.value_after(step), with_ridge, iteration)
         contraction = shift / last_shift if iteration > 1 else 0.05
-        exact = point.information is not None or contraction > 0.25 or shift * contraction < tolerance / 3
-        parameters, point = _climb(objective, parameters, point, step, exact, max(1e-12, noise))
-        last_shift = shift
+        exact = point.information is not None or contraction > 0.25 or shift * contraction < tolerance / 1.5
+        reached, following = _climb(objective, parameters, point, step, exact, max(1e-12, noise))
+        if not exact:
+            borrowed = _corrected(information, reached - parameters, point.gradient - following.gradient)
+        parameters, point, last_shift = reached, following, shift
     raise NotConvergedError(f"the estimates were still moving after {most_iterations} iterations")
+
+
+def _corrected(information: Array, step: Array, fall: Array) -> Array:
+    """By BFGS, so that it accounts for the fall in the gradient along the step."""
+    expected = information @ step
+    if not (step @ fall > 0 and step @ expected > 0):
+        return information
+    return information + np.outer(fall, fall) / (step @ fall) - np.outer(expected, expected) / (step @ expected)
 
 
 def _noise(objective: Objective, parameters: Array, point: Point, information: Array) -> float:

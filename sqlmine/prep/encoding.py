@@ -66,10 +66,14 @@ class ClassEncoding(Frozen):
 
     def training_code(self, column: Expr) -> Expr:
         """The position of a training row's category."""
-        pool, missing = len(self.levels), self.missing_category
-        others = pool if missing is None else case([(is_missing(column), missing)], pool)
-        code = "coalesce(list_position([$levels], $column) - 1, $others)"  # several times quicker than CASE
-        return sql(code, levels=self.levels, column=column, others=others)
+        return sql("$place - 1", place=self.training_place(column))
+
+    def training_place(self, column: Expr) -> Expr:
+        """As `training_code`, but from 1. With no more to it than the search, DuckDB searches once for each level."""
+        place = sql("list_position([$levels], $column)", levels=self.levels, column=column)
+        pool, missing = len(self.levels) + 1, self.missing_category
+        others = pool if missing is None else case([(is_missing(column), missing + 1)], pool)
+        return sql("coalesce($place, $others)", place=place, others=others) if self.has_pool or self.had_gaps else place
 
     def is_pooled(self, column: Expr) -> Expr:
         if self.pooled is None:

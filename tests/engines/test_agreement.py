@@ -45,7 +45,7 @@ def test_the_mail_response_flow(warehouse, server, demo_folder):
 
 FITS = {
     "codes": {"model": "linear", "target": "spend", "inputs": ["x", "code"], "nominal": ["code"]},
-    "binned": {"model": "tree", "target": "spend", "max_depth": 2, "exact_rows": 0},
+    "binned": {"model": "tree", "target": "spend", "max_depth": 2, "exact_rows": 0, "inputs": [*INPUTS, "skewed"]},
 }
 FITS_ON_POSTGRES = {
     "multiway": {"model": "tree", "target": "tier", "max_depth": 2, "max_branches": 3, "inputs": [*INPUTS, "h"]},
@@ -71,7 +71,7 @@ FITS_ON_POSTGRES = {
 
 def compare(name, options, here, there):
     for place in (here, there):
-        place.load(DATA.assign(twin=DATA["bought"].astype(str)), "wide")
+        place.load(DATA.assign(twin=DATA["bought"].astype(str), skewed=3 ** (DATA["x"] + DATA["id"] % 2)), "wide")
         place.fit(data="wide", name=name, key="id", **{"inputs": INPUTS} | options)
     assert_same_models(name, here, there)
 

@@ -202,6 +202,19 @@ def test_streaming_from_a_sampled_start_gives_the_same_fit(warehouse, data, monk
     assert values(streamed, "steps", "aic") == approx(values(kept, "steps", "aic"), rel=1e-8)
 
 
+def test_a_sample_favours_a_rare_event_and_still_stands_for_all_rows(warehouse, data, monkeypatch):
+    data = pd.concat([data] * 100, ignore_index=True)
+    data["event"] *= data.index < 400
+    samples, read = [], passes.Passes._kept.func
+    monkeypatch.setattr(likelihood, "_PILOT_ROWS", 4000)
+    monkeypatch.setattr(passes.Passes, "_kept", property(lambda self: samples.append(read(self)) or samples[-1]))
+    found = values(fit(warehouse, data, "event"), "coefficients", "estimate")
+    assert found == approx(sm.Logit(data.event, design(data)).fit(disp=False).params.to_numpy(), abs=1e-6)
+    y, weight = (np.concatenate([getattr(batch, part) for batch in samples[0]]) for part in ("y", "weight"))
+    assert (y == 0).sum() == data.event.sum()
+    assert [weight[y == 0].sum(), weight.sum()] == approx([data.event.sum() / 10, 4000], rel=0.1)
+
+
 def test_a_sample_that_misses_an_outlier_does_not_derail_the_fit(warehouse, data, monkeypatch):
     data = pd.concat([data] * 10, ignore_index=True)
     data.loc[0, ["a", "event"]] = 500, 0

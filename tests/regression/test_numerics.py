@@ -10,6 +10,7 @@ from sqlmine.models.regression.families import Cumulative, GeneralizedLogit
 from sqlmine.models.regression.links import LINKS
 from sqlmine.numerics.lasso import lasso
 from sqlmine.numerics.linalg import Basis, is_singular, quadratic_form
+from sqlmine.numerics.newton import Objective, Point, maximise
 from sqlmine.numerics.tails import chi_square_log_tail, critical_value, f_log_tail
 
 FAMILIES = {"nominal": GeneralizedLogit()} | {name: Cumulative(link) for name, link in LINKS.items()}
@@ -84,3 +85,18 @@ def test_the_lasso_meets_its_optimality_conditions(seed):
     pull = linear - x.T @ x @ best
     assert pull[best != 0] == approx((weights * np.sign(best))[best != 0], abs=1e-8)
     assert (np.abs(pull) <= weights + 1e-8).all()
+
+
+def test_borrowed_information_learns_from_the_gradients():
+    true, asked = np.diag([1.0, 2.0, 3.0]), []
+
+    def evaluate(parameters, with_information):
+        asked.append(with_information)
+        apart = parameters - 1
+        return Point(-apart @ true @ apart / 2, -true @ apart, true if with_information else None)
+
+    objective = Objective(evaluate, np.ones(3), 1.0, np.zeros(3), np.zeros(3))
+    maximum = maximise(objective, np.zeros(3), 1e-6, 50, borrowed=np.diag([1.2, 2.0, 3.0]))
+    assert maximum.parameters == approx(np.ones(3))
+    assert maximum.information == approx(true)
+    assert len(asked) <= 6  # steps that fall short by a sixth each would take nine

@@ -84,3 +84,19 @@ def test_order_threads_and_frequencies_change_nothing(grow, con, exact_rows):
     con.execute("SET threads = 1")
     repeated = grow(rows.loc[rows.index.repeat(rows["w"])].sample(frac=1, random_state=0), **options).result("rules")
     pd.testing.assert_frame_equal(weighted[["rule", "n", "response"]], repeated[["rule", "n", "response"]])
+
+
+@pytest.mark.parametrize("kind", ["tree", "forest", "gradient-boosting"])
+def test_codes_of_one_byte_give_the_same_model(warehouse, monkeypatch, caplog, kind):
+    rows = customers(2000).assign(skewed=lambda rows: np.exp(rows["x"]), many=lambda rows: rows["id"] % 300)
+    options = {"exact_rows": 0} if kind == "tree" else {"trees": 2}
+    options |= {"inputs": [*INPUTS, "skewed", "many"], "nominal": "many", "max_levels": 280, "max_depth": 3}
+    caplog.set_level("DEBUG", "sqlmine.sql")
+    found = []
+    for spare in (1, 0):
+        caplog.clear()
+        monkeypatch.setattr("sqlmine.engine.duckdb._SPARE_MEMORY", spare)
+        found.append(warehouse.fit(kind, rows, target="bought", key="id", **options).score(rows))
+        assert ('AS UTINYINT) AS "outcome"' in caplog.text) == (not spare)
+    pd.testing.assert_frame_equal(*(scores.filter(["probability"]) for scores in found), check_exact=True)
+    assert found[0]["probability"].nunique() > 1

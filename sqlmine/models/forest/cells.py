@@ -29,10 +29,11 @@ class Cells:
 
     @cached_property
     def _of_input(self) -> list[Expr]:
-        is_short = len(self.rows.inputs) * self.width < 2**15
-        template = f"CAST(coalesce($code, -1) + $first AS {'SMALLINT' if is_short else 'INTEGER'})"
         codes = enumerate(self.rows.columns.values())
-        return [sql(template, code=code, first=at * self.width + 1) for at, code in codes]
+        return [
+            sql("coalesce(CAST($code AS INTEGER), -1) + $first", code=code, first=at * self.width + 1)
+            for at, code in codes
+        ]
 
     def orderings(self, outputs: int) -> list[int]:
         """For each input, in how many orders its bins are cut: by each output's step, or with gaps first and last."""

@@ -7,7 +7,7 @@ So it must make its arrays `like=` those of the batch, and never branch on their
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from sqlmine.core.frame import Frame, sampled
 from sqlmine.core.summary import totals
 from sqlmine.numerics import Array, Indices
-from sqlmine.sqlgen import Expr, named
+from sqlmine.sqlgen import Expr, lookup, named, sql
 
 KEPT_BYTES = 192 << 20  # a design up to this size is read once, not once an iteration
 _BATCH_CELLS = 1 << 22
+_CACHED_ROWS = 2048  # that are weighted at a time, so that they stay in the processor's cache
 _MOST_WORKERS = 8
 
 Sums = tuple[Any, ...]
@@ -54,13 +55,22 @@ def cross_products(x: Array, weight: Array | None) -> Array:
     """X W X' for weights that are not negative, as the symmetric product that BLAS does in half the time."""
     if isinstance(weight, np.ndarray) and np.count_nonzero(weight) < 0.6 * len(weight):
         x, weight = x.take(rows := np.flatnonzero(weight), axis=1), weight[rows]
-    rooted = x if weight is None else x * np.sqrt(np.maximum(weight, 0))
-    return rooted @ rooted.T
+    if weight is None:
+        return x @ x.T
+    roots = np.sqrt(np.maximum(weight, 0))
+    parts = (slice(at, at + _CACHED_ROWS) for at in range(0, max(len(roots), 1), _CACHED_ROWS))
+    return reduce(np.add, (rooted @ rooted.T for rooted in (x[:, part] * roots[part] for part in parts)))
+
+
+def chances(class_rows: Sequence[int], share: float) -> Array:
+    """Of each class's rows, to be in a sample of up to this share. Those of a rare class tell more."""
+    roots = np.sqrt(np.maximum(class_rows, 1))
+    return np.asarray(np.minimum(share * sum(class_rows) / roots.sum() / roots, 1))
 
 
 class Passes:
     def __init__(self, frame: Frame, design: Columns, share: float = 1.0) -> None:
-        """With a `share` below 1, over a sample, which must be small enough to keep."""
+        """With a `share` below 1, over a sample, which must be small enough to keep: see `chances`."""
         self._frame, self._design, self._share = frame, design, share
         self.rows = round(totals(frame).rows * share)
         self.is_small = share < 1 or self.rows * len(design.terms) * 8 <= KEPT_BYTES
@@ -98,7 +108,7 @@ class Passes:
 
     def _read(self, columns: Indices) -> Iterator[Callable[[], Batch]]:
         frame, (values, make) = self._frame, self._reader(columns)
-        where = sampled(self._share) if self._share < 1 else None
+        where = sampled(self._chance) if self._share < 1 else None
         query = frame.select(named({f"v{at}": value for at, value in enumerate(values)}), where=where)
         return (partial(make, batch) for batch in frame.engine.batches(query, self._batch_rows(columns)))
 
@@ -110,7 +120,14 @@ class Passes:
             y, *weight = batch[len(selected) :]
             return Batch(build(batch[: len(selected)], len(y)), y, weight[0] if weight else None)
 
+        if self._share < 1:
+            weight = sql("$weight * $share / $chance", weight=frame.weight, share=self._share, chance=self._chance)
+            return [*selected, frame.outcome, weight], make
         return [*selected, frame.outcome, *[frame.weight] * frame.is_weighted], make
+
+    @cached_property
+    def _chance(self) -> Expr:
+        return lookup(self._frame.outcome, enumerate(chances(totals(self._frame).class_rows, self._share).tolist()))
 
     def _batch_rows(self, columns: Indices) -> int:
         return int(np.clip(_BATCH_CELLS // len(columns), 2048, 32768))

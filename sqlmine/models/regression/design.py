@@ -52,10 +52,11 @@ class Contrasts:
         if coding == "deviation":
             self.matrix[self.reference] = -1
 
-    def fill(self, out: Array, codes: NDArray[Any]) -> Array:
-        out[:] = (np.array(self.categories, codes.dtype)[:, None] == codes).view(np.int8)
+    def fill(self, out: Array, places: NDArray[Any]) -> Array:
+        """`places` are the rows' categories, from 1."""
+        out[:] = (np.array(self.categories, places.dtype)[:, None] + 1 == places).view(np.int8)
         if self.matrix[self.reference].any():
-            out -= codes == self.reference
+            out -= places == self.reference + 1
         return out
 
 
@@ -137,7 +138,7 @@ class Design:
             if not self._spreads[name].varies:  # a slope on rounding errors could never be scored
                 return sql("CAST($constant AS DOUBLE)", constant=self._centres[name])
             return self.numbers[name].value(column) if self.numbers[name].had_gaps else column
-        return sql("CAST($code AS SMALLINT)", code=self.classes[name].training_code(column))
+        return self.classes[name].training_place(column)
 
     def _fill(self, out: Array, effect: Effect, values: dict[tuple[str, bool], NDArray[Any]]) -> None:
         first, last = self.terms[self.spans[effect][0]], self.terms[self.spans[effect][-1]]

@@ -11,7 +11,7 @@ import numpy as np
 
 from sqlmine.core.frame import Frame
 from sqlmine.errors import FitError
-from sqlmine.models.passes import KEPT_BYTES, Batch, Sums, cross_products
+from sqlmine.models.passes import KEPT_BYTES, Batch, Sums, chances, cross_products
 from sqlmine.models.regression import leverage
 from sqlmine.models.regression.design import Design
 from sqlmine.models.regression.effects import Effect
@@ -68,7 +68,8 @@ class Likelihood(Problem):
         """The same problem on a sample, if there are many times more rows than that."""
         share = min(_PILOT_ROWS, KEPT_BYTES / 8 / len(self.design.terms)) / self.passes.rows
         is_large, share = share < 0.3, min(share, _PILOT_SHARE)
-        is_useful = is_large and share * min(self.totals.class_rows) >= _PILOT_CLASS_ROWS
+        rows = self.totals.class_rows
+        is_useful = is_large and min(chances(rows, share) * rows) >= _PILOT_CLASS_ROWS
         return Likelihood(self.frame, self.design, self.options, share) if is_useful else None
 
     def independent(self, effects: Sequence[Effect]) -> Indices:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]
     values = [{"x": frame.columns[name], "cell": cell} for name, cell in cells.items()]
     grids = for_each(frame, values, "tree/grid", weight=sql("sum(weight)" if frame.is_weighted else "count(*)"))
     return {
-        name: _on_grid(cells[name], np.array(sorted(grid)), most, f"list{at}") or _by_quantile(frame, name, most)
+        name: _on_grid(cells[name], _in_order(grid), most, f"list{at}") or _by_quantile(frame, name, most)
         for at, (name, grid) in enumerate(zip(names, grids, strict=True))
     }
 
@@ -62,6 +63,11 @@ def with_lists(engine: Engine, query: Expr, bins: Iterable[Bins]) -> Expr:
 def _cell(x: Expr, low: float, high: float) -> Expr:
     scale = (_CELLS - 1) / max(high - low, 1e-300)
     return sql("CAST(($x - $low) * $scale AS USMALLINT)", x=x, low=low, scale=scale)
+
+
+def _in_order(grid: Sequence[tuple[float, ...]]) -> Array:
+    cells = np.fromiter(chain.from_iterable(grid), float).reshape(len(grid), -1)
+    return cells[cells[:, 0].argsort()]
 
 
 def _on_grid(cell: Expr, cells: Array, most: int, list_name: str) -> Bins | None:
