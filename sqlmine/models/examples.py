@@ -42,7 +42,7 @@ class Examples:
         outcome = literal(0) if pooled else frame.outcome
         values = {f"v{at}": x for at, x in enumerate([*features.selected(frame, role), outcome])}
         amounts = {f"mean{at}": x for at, x in enumerate(pooled)}
-        self._columns, self._means = [column(name) for name in values], [column(name) for name in amounts]
+        self._columns = [column(name) for name in values]
         if is_at_hand(frame, role, sample_size(features)):
             rows = frame.engine.brought(frame.select(named(values | amounts | {"weight": frame.weight}), role))
         else:
@@ -73,20 +73,19 @@ class Examples:
 
     def read(self, start: int, rows: int) -> list[NDArray[Any]]:
         """The columns that the features select, then the outcome and the weight."""
-        return self._read([*self._columns, column("weight")], start, rows)
+        found = self._read(start, rows)
+        return [*found[: len(self._columns)], found[-1]]
 
     def means(self, start: int, rows: int) -> list[Array]:
-        return self._read(self._means, start, rows)
+        return self._read(start, rows)[len(self._columns) : -1]
 
-    def _read(self, values: Sequence[Expr], start: int, rows: int) -> list[NDArray[Any]]:
-        query = sql(
-            "SELECT $values FROM $rows WHERE position >= $start AND position < $end ORDER BY position",
-            values=values,
-            rows=self._table,
-            start=start,
-            end=start + rows,
-        )
-        return [np.concatenate(parts) for parts in zip(*self._engine.batches(query, rows), strict=True)]
+    def _read(self, start: int, rows: int) -> list[NDArray[Any]]:
+        """ORDER BY would take three times as long as the reading."""
+        query = "SELECT * FROM $rows WHERE position >= $start AND position < $end"
+        batches = self._engine.batches(sql(query, rows=self._table, start=start, end=start + rows), rows)
+        positions, *columns = map(np.concatenate, zip(*batches, strict=True))
+        order = positions.argsort(kind="stable")
+        return [values[order] for values in columns]
 
     def block(self, start: int, rows: int) -> Block:
         *selected, y, weight = self.read(start, rows)
