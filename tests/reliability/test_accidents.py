@@ -185,6 +185,13 @@ def test_a_second_connection_keeps_other_processes_locked_out():
         assert "holds the lock" in intrude()
 
 
+def test_the_warehouse_is_not_read_as_a_file_of_data():
+    with sqlmine.connect("warehouse.duckdb") as warehouse:
+        with pytest.raises(sqlmine.DataError, match="is an open DuckDB database"):
+            warehouse.load("warehouse.duckdb")
+        assert "holds the lock" in intrude()
+
+
 def test_a_command_keeps_other_processes_locked_out_until_it_ends():
     with Session().warehouse("write") as warehouse:
         warehouse.fit(**FIT)

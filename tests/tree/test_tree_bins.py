@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from simulated import INPUTS, customers
 
+from sqlmine.engine import DuckDB
+
 
 def shaped(kind, rows=6000):
     draw = np.random.default_rng(3)
@@ -100,3 +102,16 @@ def test_codes_of_one_byte_give_the_same_model(warehouse, monkeypatch, caplog, k
         assert ('AS UTINYINT) AS "outcome"' in caplog.text) == (not spare)
     pd.testing.assert_frame_equal(*(scores.filter(["probability"]) for scores in found), check_exact=True)
     assert found[0]["probability"].nunique() > 1
+
+
+def test_lists_of_bins_never_pass_through_the_window_that_numbers_keyless_rows(warehouse, con, monkeypatch):
+    plans, create = [], DuckDB._create_scratch
+
+    def explained(engine, name, query):
+        plans.append(con.execute(f"EXPLAIN {engine.native(query)}").fetchall()[0][1])
+        create(engine, name, query)
+
+    monkeypatch.setattr(DuckDB, "_create_scratch", explained)
+    warehouse.fit("forest", shaped("skewed"), target="y", partition="none", trees=1, max_depth=1)
+    coding = next(plan for plan in plans if "Cross Product" in plan)
+    assert coding.index("Cross Product") < coding.index("Window")

@@ -22,7 +22,7 @@ from sqlmine.data.files.sas import sas_cells
 from sqlmine.data.files.workbook import workbook_cells
 from sqlmine.engine import Engine
 from sqlmine.errors import DataError, ReadingWarning, WarehouseError, cause_of, counted
-from sqlmine.sqlgen import Expr, statement
+from sqlmine.sqlgen import Expr, sql, statement
 
 __all__ = ["FileOptions", "FileRows", "Reading", "Wanted", "is_file", "read_file"]
 
@@ -57,6 +57,7 @@ def read_file(
     files = paths.require_files(path)
     name = paths.table_name(path)
     with _blaming(path):
+        _refuse_warehouse(engine, files)
         if paths.common_format(files) == "parquet":
             relation = statement("files/parquet", pattern=paths.duckdb_pattern(path), hive=paths.is_glob(path))
             engine.columns(relation)  # a broken file fails here, not in the middle of a fit
@@ -68,6 +69,14 @@ def read_file(
     if notes:
         warnings.warn(f"In {path}: {'; '.join(notes)}.", ReadingWarning, stacklevel=2)
     return FileRows(relation, False, name, (cells.form, *notes), reading)
+
+
+def _refuse_warehouse(engine: Engine, files: Sequence[Path]) -> None:
+    """Merely opening it would give up DuckDB's lock on it."""
+    opened = [Path(path) for (path,) in engine.rows(sql("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL"))]
+    for database in filter(Path.is_file, opened):
+        if any(map(database.samefile, files)):
+            raise DataError(f"{database.name} is an open DuckDB database. Name one of its tables instead.")
 
 
 def _cells(engine: Engine, files: Sequence[Path], folder: Path, options: FileOptions) -> Cells:

@@ -1,24 +1,21 @@
 """Bins for the numbers of a large table. They depend on the values and weights alone, never on a sample."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from sqlglot import exp
 
 from sqlmine.core.each import for_each
 from sqlmine.core.frame import Frame
 from sqlmine.core.summary import extents
-from sqlmine.engine import Engine
 from sqlmine.numerics import Array, Indices
-from sqlmine.sqlgen import Expr, column, named, number_list, sql, statement
+from sqlmine.sqlgen import Expr, named, sql, statement
 from sqlmine.sqlgen.maths import binned
 
 MOST_BINS = 254
-_LISTS = "_sqlmine_lists"
 _CELLS = 8 * MOST_BINS  # of the grid
 _CROWDED = 1 / 40  # no bin or cell that mixes values may hold more of the weight, unless the bins are few
 
@@ -35,9 +32,9 @@ class Span(NamedTuple):
 class Bins:
     """A cut between the values of two bins routes every training row just as its bin does."""
 
-    code: Expr  # a training row's bin, or NULL
+    code: Expr  # a training row's bin, or NULL; with `by_cell`, its cell
     spans: dict[int, Span]
-    lists: Mapping[str, Expr] = field(default_factory=dict)  # that the code reads: see `with_lists`
+    by_cell: Sequence[int] = ()  # each cell's bin
 
 
 def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]:
@@ -47,17 +44,9 @@ def learn_bins(frame: Frame, names: Sequence[str], most: int) -> dict[str, Bins]
     values = [{"x": frame.columns[name], "cell": cell} for name, cell in cells.items()]
     grids = for_each(frame, values, "tree/grid", weight=sql("sum(weight)" if frame.is_weighted else "count(*)"))
     return {
-        name: _on_grid(cells[name], _in_order(grid), most, f"list{at}") or _by_quantile(frame, name, most)
-        for at, (name, grid) in enumerate(zip(names, grids, strict=True))
+        name: _on_grid(cells[name], _in_order(grid), most) or _by_quantile(frame, name, most)
+        for name, grid in zip(names, grids, strict=True)
     }
-
-
-def with_lists(engine: Engine, query: Expr, bins: Iterable[Bins]) -> Expr:
-    """The query, with the lists that its codes look up. DuckDB would rebuild a constant for every 2,048 rows."""
-    if lists := named({name: codes for one in bins for name, codes in one.lists.items()}):
-        row = engine.scratch(sql("SELECT $lists", lists=lists))
-        query.append("joins", exp.Join(this=exp.alias_(row, _LISTS, table=True), kind="CROSS"))
-    return query
 
 
 def _cell(x: Expr, low: float, high: float) -> Expr:
@@ -70,7 +59,7 @@ def _in_order(grid: Sequence[tuple[float, ...]]) -> Array:
     return cells[cells[:, 0].argsort()]
 
 
-def _on_grid(cell: Expr, cells: Array, most: int, list_name: str) -> Bins | None:
+def _on_grid(cell: Expr, cells: Array, most: int) -> Bins | None:
     """`cells` has a row for each occupied cell, in order: its number, least and greatest value, and weight."""
     numbers, weights = cells[:, 0].astype(int), cells[:, 3]
     bits, crowded = math.ceil(math.log2(_CELLS / most)), max(_CROWDED, 2 / most)
@@ -79,8 +68,7 @@ def _on_grid(cell: Expr, cells: Array, most: int, list_name: str) -> Bins | None
     shares = (weights.cumsum() - weights / 2) / weights.sum()
     codes = np.minimum(most * shares, most - 1).astype(int) if len(cells) > most else np.arange(len(cells))
     if spans := _spans(cells, codes, crowded):
-        listed = number_list(codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))].tolist())
-        return Bins(sql("$codes[$cell + 1]", codes=column(list_name, _LISTS), cell=cell), spans, {list_name: listed})
+        return Bins(cell, spans, codes[np.searchsorted(numbers, np.arange(numbers[-1] + 1))].tolist())
     return None
 
 

@@ -8,12 +8,12 @@ from typing import Self
 from sqlmine.core.frame import Frame
 from sqlmine.core.summary import tallies, totals
 from sqlmine.engine import Engine
-from sqlmine.models.tree.binning import Bins, learn_bins, with_lists
+from sqlmine.models.tree.binning import MOST_BINS, Bins, learn_bins
 from sqlmine.models.tree.candidates import cuts_within
 from sqlmine.models.tree.inputs import Input
 from sqlmine.models.tree.nodes import Rule, Shape, Split
 from sqlmine.prep.encoding import NumberEncoding
-from sqlmine.sqlgen import Expr, Table, Value, column, named, sql
+from sqlmine.sqlgen import Expr, Table, Value, column, named, number_list, sql
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,8 @@ class CodedRows:
         if frame.is_weighted:
             values["weight"] = frame.weight
         query = frame.select(named({**values, **(beside or {})}))
-        relation = engine.scratch(with_lists(engine, query, bins.values()) if bins else query)
+        lists = {f"x{at}": bins[one.name].by_cell for at, one in enumerate(inputs) if bins and not one.levels}
+        relation = engine.scratch(_looked_up(engine, query, {x: own for x, own in lists.items() if own}, is_tight))
         return cls(
             frame, relation, inputs, bins, column("outcome"), classes, column("weight") if frame.is_weighted else None
         )
@@ -99,11 +100,31 @@ class CodedRows:
 def _code(one: Input, x: Expr, bins: Mapping[str, Bins] | None, is_tight: bool) -> Expr:
     encoding = one.encoding
     if isinstance(encoding, NumberEncoding):
-        return x if bins is None else narrow(bins[one.name].code, one.codes, is_tight)
+        if bins is None:
+            return x
+        return bins[one.name].code if bins[one.name].by_cell else narrow(bins[one.name].code, one.codes, is_tight)
     otherwise = sql("CASE WHEN $x IS NOT NULL THEN $pool END", x=x, pool=len(encoding.levels))
     code = sql("list_position([$levels], $x) - 1", levels=encoding.levels, x=x)
     code = sql("coalesce($code, $pool)", code=code, pool=otherwise) if encoding.has_pool else code
     return narrow(code, one.codes, is_tight)
+
+
+def _looked_up(engine: Engine, query: Expr, lists: Mapping[str, Sequence[int]], is_tight: bool) -> Expr:
+    """With the cells in these columns turned into bins.
+
+    The lists are a table, since DuckDB rebuilds a constant for every 2,048 rows. They join last: a window in the query
+    would copy them into every row.
+    """
+    if not lists:
+        return query
+    row = engine.scratch(sql("SELECT $lists", lists=named({name: number_list(own) for name, own in lists.items()})))
+    values: dict[str, Expr] = {one.alias: column(one.alias, "celled") for one in query.expressions}
+    for name in lists:
+        values[name] = narrow(
+            sql("$bins[$cell + 1]", bins=column(name, "lists"), cell=values[name]), MOST_BINS, is_tight
+        )
+    joined = "SELECT $values FROM $rows AS celled CROSS JOIN $lists AS lists"
+    return sql(joined, values=named(values), rows=query, lists=row)
 
 
 def narrow(code: Expr, count: int, is_tight: bool = True) -> Expr:
